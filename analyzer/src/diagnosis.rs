@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use gputriage_engine::Ranked;
 use gputriage_mend::{Setting, fit_checks, fit_fixes};
-use gputriage_model::{Contradiction, Fact, Failure, Finding, Harmless, HostGroup, NextCheck, RuledOut, Tried};
+use gputriage_model::{
+    Contradiction, Fact, Failure, Finding, Harmless, HostGroup, NextCheck, RankGroup, RuledOut, Suspect, Tried,
+};
 use gputriage_redact::Redactor;
 
 use serde::Serialize;
@@ -20,6 +22,10 @@ pub struct Diagnosis {
     pub failures: Vec<Failure>,
     /// The causes, best first; empty when none is known. Those with the same `failure` are rivals.
     pub findings: Vec<Finding>,
+    /// The ranks behind a hang, best first; empty unless some stand out.
+    pub suspects: Vec<Suspect>,
+    /// Where the ranks of a silent job are. The largest group comes first.
+    pub rank_groups: Vec<RankGroup>,
     /// Causes that fit the leading failure's messages but not the facts.
     pub ruled_out: Vec<RuledOut>,
     /// Lines that look alarming and are not.
@@ -67,6 +73,8 @@ impl Diagnosis {
             schema: 1,
             failures: ranked.failures,
             findings: ranked.findings,
+            suspects: ranked.suspects,
+            rank_groups: ranked.rank_groups,
             ruled_out: ranked.ruled_out,
             harmless: ranked.harmless,
             next_checks: ranked.next_checks,

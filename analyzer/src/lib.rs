@@ -47,7 +47,8 @@ pub use gputriage_engine::{HostFacts, HostFactsError};
 pub use gputriage_knowledge::compile::{KnowledgeFile, KnowledgeProblem};
 pub use gputriage_model::{
     Action, Confidence, Contradiction, Difference, Evidence, Fact, Failure, Finding, Fix, Harmless, HostGroup, Install,
-    NextCheck, Place, Problem, RuledOut, Source, SystemPackages, Tried, UserFrame, Variable,
+    NextCheck, Place, Problem, RankGroup, RuledOut, Source, StackFrame, Suspect, SystemPackages, Tried, UserFrame,
+    Variable,
 };
 pub use knowledge::Knowledge;
 pub use redactor::Redactor;

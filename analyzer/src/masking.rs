@@ -6,7 +6,7 @@ use gputriage_redact::{Redactor, SECRET};
 
 use crate::{
     Contradiction, Diagnosis, Difference, Evidence, Fact, Failure, Finding, Fix, Harmless, HostGroup, NextCheck,
-    RuledOut, Tried, UserFrame, diagnosis::Gate,
+    RankGroup, RuledOut, StackFrame, Suspect, Tried, UserFrame, diagnosis::Gate,
 };
 
 /// A line is quoted whole unless the quote is at least this long.
@@ -35,7 +35,8 @@ impl Diagnosis {
     pub(crate) fn redactor(&self) -> Option<Redactor> {
         let mut redactor = self.gate.0.as_deref()?.clone();
         let failed = self.failures.iter().flat_map(|failure| &failure.hosts);
-        self.hosts.iter().chain(failed).for_each(|name| redactor.learn_host(name));
+        let suspected = self.suspects.iter().flat_map(|suspect| &suspect.node);
+        self.hosts.iter().chain(failed).chain(suspected).for_each(|name| redactor.learn_host(name));
         // The logs have been learnt whole, and a name in an excerpt of them may be cut short.
         let (mut all, mut seen) = (String::new(), std::collections::BTreeSet::new());
         self.clone().each_text(&mut |text, is_excerpt| {
@@ -73,6 +74,8 @@ impl Diagnosis {
             gate: _,
             failures,
             findings,
+            suspects,
+            rank_groups,
             ruled_out,
             harmless,
             next_checks,
@@ -124,6 +127,11 @@ impl Diagnosis {
             visit(title, false);
             each_quote(evidence.iter_mut().chain(against), visit);
             fixes.iter_mut().for_each(|Fix { text, command, actions }| each_advice(text, command, actions, visit));
+        }
+        suspects.iter_mut().for_each(|Suspect { place, node, rank: _ }| each(place.iter_mut().chain(node), visit));
+        for RankGroup { summary, place, stack, ranks: _, odd: _ } in rank_groups {
+            each([summary].into_iter().chain(place), visit);
+            stack.iter_mut().for_each(|StackFrame { function, file, line: _ }| each([function, file], visit));
         }
         for RuledOut { because, evidence, cause: _, title: _ } in ruled_out {
             visit(because, false);

@@ -196,6 +196,42 @@ parts! {
         pub text: String,
     }
 
+    /// A rank that the others wait for in a hang.
+    pub struct Suspect {
+        /// Its rank. A job of one process has only rank 0.
+        pub rank: u32,
+        /// Its deepest frame in the user's code, such as `train.py:41`, if a stack shows one.
+        #[serde(rename = "where")]
+        pub place: Option<String>,
+        /// The node that it runs on, if that is known.
+        pub node: Option<String>,
+    }
+
+    /// The ranks of a silent job that stand in the same place.
+    pub struct RankGroup {
+        /// Their ranks, in order. No rank is in two groups.
+        pub ranks: Vec<u32>,
+        /// Who they are and where, in a sentence: "Ranks 0, 1 and 3 wait in all_reduce at train.py:58."
+        pub summary: String,
+        /// Their deepest frame in the user's code, such as `train.py:58`, if a stack shows one.
+        #[serde(rename = "where")]
+        pub place: Option<String>,
+        /// They are the suspects.
+        pub odd: bool,
+        /// The stack of the first of them, the innermost call first. Empty where only messages show where they are.
+        pub stack: Vec<StackFrame>,
+    }
+
+    /// One call in a stack.
+    pub struct StackFrame {
+        /// The function.
+        pub function: String,
+        /// Its file.
+        pub file: String,
+        /// The line in that file.
+        pub line: Option<u64>,
+    }
+
     /// A fact that was observed, or worked out from others.
     pub struct Fact {
         /// Its name, such as `driver.version`.

@@ -26,7 +26,8 @@ use scene::Scene;
 use situation::Situation;
 
 use gputriage_model::{
-    Confidence, Contradiction, Fact, Failure, Finding, Harmless, HostGroup, NextCheck, RuledOut, Source,
+    Confidence, Contradiction, Fact, Failure, Finding, Harmless, HostGroup, NextCheck, RankGroup, RuledOut, Source,
+    Suspect,
 };
 use gputriage_read::Sightings;
 
@@ -56,6 +57,8 @@ pub struct Evidence<'a> {
 pub struct Ranked {
     pub failures: Vec<Failure>,
     pub findings: Vec<Finding>,
+    pub suspects: Vec<Suspect>,
+    pub rank_groups: Vec<RankGroup>,
     pub ruled_out: Vec<RuledOut>,
     pub harmless: Vec<Harmless>,
     pub next_checks: Vec<NextCheck>,
