@@ -13,6 +13,8 @@ pub enum Condition {
     Symptom(String),
     /// This signature matched anywhere in the input.
     Seen(String),
+    /// One of the failure's frames is in this package.
+    Through(String),
     Fact(String, Test),
     /// Between two facts.
     Relation(String, Relation, String),

@@ -10,6 +10,7 @@ pub mod compile;
 mod condition;
 mod fit;
 mod lazy;
+mod names;
 mod packages;
 pub mod pattern;
 mod tables;
@@ -24,6 +25,7 @@ use serde::{Deserialize, Serialize};
 pub use condition::{Condition, Relation, Test};
 pub use fit::{Abi, Beside, Fit, Limit, Supply};
 pub use lazy::Lazy;
+pub use names::Names;
 pub use packages::{Build, Framework, Package, Problem, Release, Releases, Suits, is_among};
 pub use tables::{Capability, CudaRelease, Tables};
 
@@ -36,6 +38,8 @@ pub struct Model {
     pub questions: Vec<Question>,
     pub packages: BTreeMap<String, Package>,
     pub releases: BTreeMap<String, Releases>,
+    /// With the package of each table. Of two that have a name, the first counts.
+    pub names: Vec<(String, Lazy<Names>)>,
     pub tables: Tables,
     /// The packages that a condition or a sentence names.
     pub mentioned: Vec<String>,
@@ -113,6 +117,8 @@ pub struct Literal {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Meaning {
     pub means: String,
+    /// That of the finding for its best cause.
+    pub title: Option<String>,
     pub causes: BTreeMap<String, Level>,
     pub when: Option<Condition>,
     pub overrides: Vec<String>,
@@ -125,6 +131,14 @@ pub struct Meaning {
 }
 
 impl Meaning {
+    /// Its own title for a cause: that of its problem, or the one for the cause that leads all its others.
+    pub fn title_for(&self, cause: &str) -> Option<&String> {
+        let level = self.causes.get(cause)?;
+        let leads = self.causes.iter().all(|(other, its)| other == cause || its < level);
+        let of_problem = self.problem.as_ref().filter(|it| it.cause == cause).map(|it| &it.title);
+        of_problem.or(self.title.as_ref().filter(|_| leads))
+    }
+
     /// Whether a match may yet turn out not to count.
     pub fn is_conditional(&self) -> bool {
         self.when.is_some() || self.problem.as_ref().is_some_and(|problem| problem.affected.is_some())

@@ -136,6 +136,7 @@ fn describe(condition: &Condition) -> String {
         Condition::Any(parts) => join(parts, " or "),
         Condition::Not(inner) => format!("not ({})", describe(inner)),
         Condition::Symptom(id) | Condition::Seen(id) => format!("the log has `{id}`"),
+        Condition::Through(package) => format!("the traceback runs through {package}"),
         Condition::Relation(first, relation, second) => {
             let words = match relation {
                 Relation::Equal => "",

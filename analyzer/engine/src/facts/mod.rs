@@ -6,6 +6,7 @@
 pub mod conflicts;
 mod derive;
 pub mod host;
+mod missing;
 mod packages;
 mod view;
 

@@ -8,8 +8,12 @@ use gputriage_model::{Value, Version};
 use super::{Observation, View, view::Inputs};
 
 impl View {
-    /// A fact that was observed or derived, or one of the families `package`, `built_for`, `fits`, `fitting` and `build`.
+    /// A fact that was observed or derived, or one of the families `package`, `built_for`, `fits`, `fitting`, `build` and
+    /// `missing`.
     pub fn look_up(&self, model: &Model, name: &str) -> Option<Cow<'_, Observation>> {
+        if let Some(rest) = name.strip_prefix("missing.") {
+            return self.work_out(|it| it.of_missing_name(model, rest)).map(Cow::Owned);
+        }
         let of_package = || self.work_out(|it| it.of_package(model, name)).map(Cow::Owned);
         match self.get(name) {
             // A package can be absent under its own name, and installed under another.
@@ -88,7 +92,7 @@ impl Inputs<'_> {
         Some(name)
     }
 
-    fn installed(&mut self, model: &Model, name: &str) -> Option<Version> {
+    pub(super) fn installed(&mut self, model: &Model, name: &str) -> Option<Version> {
         let (own, package) = (format!("package.{name}"), model.packages.get(name));
         let is_its = |fact: &&str| {
             let is_distribution = |it: &str| package.is_some_and(|package| package.is_installed_as(it));

@@ -70,6 +70,10 @@ impl Context<'_> {
                 let truth = Truth::quoted(self.seen.get(&index));
                 Some(Truth { strength: if hint { Strength::Prose } else { truth.strength }, ..truth })
             }
+            Condition::Through(package) => {
+                let all = self.value("failure.through").map(|it| it.to_string()).unwrap_or_default();
+                Some(Truth { holds: all.split(' ').any(|it| it == package), ..Truth::quoted(None) })
+            }
             Condition::Relation(first, relation, second) => {
                 let (first, second) = (self.fact(first)?, self.fact(second)?);
                 Some(Truth {
@@ -148,6 +152,11 @@ impl Context<'_> {
         template::fill_or(text, |fact| self.value(fact).map(|it| it.to_string()), |_| "(unknown)".to_owned())
     }
 
+    /// A sentence; `None` if it needs a fact that is not known.
+    pub fn known_sentence(&self, text: &str) -> Option<String> {
+        template::fill(text, |fact| self.value(fact).map(|it| it.to_string()))
+    }
+
     /// A fix, with all that it installs spelled out; `None` if that cannot be done, or would change nothing.
     pub fn fix(&self, fix: &Fix) -> Option<(String, Vec<Action>)> {
         let (text, actions) = self.advice(&fix.text, &fix.actions)?;
@@ -156,7 +165,7 @@ impl Context<'_> {
 
     /// Advice, with its actions; `None` if either needs a fact that is not known.
     pub fn advice(&self, text: &str, actions: &[Action]) -> Option<(String, Vec<Action>)> {
-        let text = template::fill(text, |fact| self.value(fact).map(|it| it.to_string()))?;
+        let text = self.known_sentence(text)?;
         // An installer takes a version without its local part for any build of it, and the index says which.
         let plain =
             |value| if let Value::Version(version) = value { version.public().to_owned() } else { value.to_string() };

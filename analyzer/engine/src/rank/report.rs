@@ -77,7 +77,8 @@ impl Names<'_> {
                 !fixes.iter().any(|old| old.text == new.text || (!old.actions.is_empty() && old.actions == new.actions))
             }));
         };
-        for symptom in context.symptoms {
+        let symptoms = most_particular_first(situation, context.symptoms);
+        for symptom in &symptoms {
             let signature = situation.signature(symptom);
             let applies = |fix: &&format::Fix| {
                 fix.cause.as_ref().map_or(signature.causes.contains_key(candidate.id), |id| id == candidate.id)
@@ -93,12 +94,13 @@ impl Names<'_> {
             .iter()
             .find(|it| situation.signature(it).role.is_event())
             .map(|it| Origin::Log(it.quote.clone()));
-        let known = context.symptoms.iter().find_map(|symptom| {
-            let problem = situation.signature(symptom).problem.as_ref().filter(|it| it.cause == candidate.id)?;
-            let view = situation.view_for(context.view, symptom);
-            Some((situation.context(&view, context.symptoms).sentence(&problem.title), problem))
+        let title = symptoms.iter().find_map(|symptom| {
+            let (signature, view) = (situation.signature(symptom), situation.view_for(context.view, symptom));
+            let (title, context) = (signature.title_for(candidate.id)?, situation.context(&view, context.symptoms));
+            if signature.problem.is_some() { Some(context.sentence(title)) } else { context.known_sentence(title) }
         });
-        let problem = known.as_ref().map(|(_, it)| Problem {
+        let mut problems = symptoms.iter().filter_map(|it| situation.signature(it).problem.as_ref());
+        let problem = problems.find(|it| it.cause == candidate.id).map(|it| Problem {
             id: it.id.clone(),
             url: it.url.clone(),
             affected: it.affected.as_ref().map(ToString::to_string),
@@ -109,7 +111,7 @@ impl Names<'_> {
             cause: candidate.id.to_owned(),
             confidence: candidate.confidence,
             failure,
-            title: known.map_or_else(|| candidate.cause.title.clone(), |(title, _)| title),
+            title: title.unwrap_or_else(|| candidate.cause.title.clone()),
             explanation: candidate.cause.explanation.clone(),
             owner: candidate.cause.owner.name().to_owned(),
             evidence: self.evidence(&candidate.reasons, fallback.as_ref()),
@@ -177,6 +179,17 @@ impl Names<'_> {
         };
         view.iter().filter(|(name, _)| !name.starts_with("failure.")).filter_map(fact).collect()
     }
+}
+
+/// The order in which symptoms give their title and fixes.
+fn most_particular_first<'s>(situation: &Situation, symptoms: &'s [scan::Symptom]) -> Vec<&'s scan::Symptom> {
+    let mut ordered: Vec<_> = symptoms.iter().collect();
+    ordered.sort_by_key(|symptom| {
+        let it = situation.signature(symptom);
+        let is_overridden = symptoms.iter().any(|other| situation.signature(other).overrides.contains(&it.id));
+        (is_overridden, it.problem.is_none(), it.title.is_none(), it.role.defers(), it.when.is_none())
+    });
+    ordered
 }
 
 /// Searches the issues of the package that raised the failure, or else of its framework, or else all of GitHub's.

@@ -122,6 +122,7 @@ impl<'a> Situation<'a> {
         };
         property("framework", failure.framework_id(), Vec::new());
         property("text", &failure.text, Vec::new());
+        property("through", &failure.through.join(" "), Vec::new());
         failure.exception_name().into_iter().for_each(|name| property("exception", name, Vec::new()));
         for symptom in &failure.symptoms {
             symptom

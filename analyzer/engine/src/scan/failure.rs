@@ -106,6 +106,8 @@ pub struct Failure {
     pub user_frame: Option<Frame>,
     pub framework: Option<String>,
     pub package: Option<String>,
+    /// The known packages that it has frames in.
+    pub through: Vec<String>,
     pub ranks: BTreeSet<u32>,
     pub count: u64,
 }
@@ -137,6 +139,7 @@ impl Failure {
                 .or_else(|| frames.iter().rev().find_map(|it| origin::framework(knowledge, &it.path)))
                 .or_else(|| origin::framework(knowledge, &text)),
             package: origin::package(knowledge.model(), &frames),
+            through: origin::packages(knowledge.model(), &frames),
             user_frame: frames.into_iter().rev().find(|frame| !frame.is_library()),
             ranks: event
                 .stream

@@ -27,3 +27,14 @@ pub fn package(model: &Model, frames: &[Frame]) -> Option<String> {
         None => Some(module.first()?.to_ascii_lowercase().replace('_', "-")),
     }
 }
+
+/// The known packages that have one of the frames, be they installed or run from their source.
+pub fn packages(model: &Model, frames: &[Frame]) -> Vec<String> {
+    let paths: String = frames.iter().map(|it| format!("/{}\n", it.path.replace('\\', "/"))).collect();
+    let is_there = |import: &String| {
+        let path = import.replace('.', "/");
+        paths.contains(&format!("/{path}/")) || paths.contains(&format!("-packages/{path}.py\n"))
+    };
+    let there = model.packages.iter().filter(|(_, package)| !frames.is_empty() && package.imports.iter().any(is_there));
+    there.map(|(name, _)| name.clone()).collect()
+}

@@ -47,6 +47,7 @@ pub fn to_signature(code: CodeEntry) -> SignatureEntry {
         code: Some(Code { number: code.number, names: code.names, message: code.message }),
         role: code.role,
         means: Some(code.means),
+        title: code.title,
         causes: code.causes,
         overrides: code.overrides,
         facts: code.facts,

@@ -16,8 +16,9 @@ pub fn parse(scope: &Scope, table: &Table) -> Result<Condition, String> {
             "not" => {
                 parts.push(Condition::Not(Box::new(parse(scope, value.as_table().ok_or("`not` takes a table")?)?)))
             }
-            "symptom" => parts.push(signatures(scope, value, Condition::Symptom)?),
-            "seen" => parts.push(signatures(scope, value, Condition::Seen)?),
+            "symptom" => parts.push(any_of(value, |id| scope.signature_id(id).map(Condition::Symptom))?),
+            "seen" => parts.push(any_of(value, |id| scope.signature_id(id).map(Condition::Seen))?),
+            "through" => parts.push(any_of(value, |name| scope.package_name(name).map(Condition::Through))?),
             fact => {
                 let mut value = value.clone();
                 parts.extend(relations(scope, fact, &mut value)?);
@@ -38,9 +39,9 @@ fn list(scope: &Scope, key: &str, value: &Toml) -> Result<Vec<Condition>, String
     value.as_array().ok_or_else(wrong)?.iter().map(|item| parse(scope, item.as_table().ok_or_else(wrong)?)).collect()
 }
 
-fn signatures(scope: &Scope, value: &Toml, leaf: fn(String) -> Condition) -> Result<Condition, String> {
-    let ids = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
-    let leaves = ids.iter().map(|id| scope.signature_id(id.as_str().ok_or("expected a signature's id")?).map(leaf));
+fn any_of(value: &Toml, leaf: impl Fn(&str) -> Result<Condition, String>) -> Result<Condition, String> {
+    let names = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+    let leaves = names.iter().map(|name| leaf(name.as_str().ok_or("expected a name, or a list of names")?));
     leaves.collect::<Result<_, _>>().map(Condition::Any)
 }
 

@@ -76,6 +76,11 @@ impl<'a> Scope<'a> {
         if self.signatures.contains_key(&id) { Ok(id) } else { Err(format!("there is no signature named {id}")) }
     }
 
+    pub fn package_name(&self, name: &str) -> Result<String, String> {
+        let is_known = self.model.packages.contains_key(name);
+        if is_known { Ok(name.to_owned()) } else { Err(format!("there is no packages/{name}/package.toml")) }
+    }
+
     fn framework_id(&self, id: &str) -> Result<String, String> {
         self.model.framework(id).map(|it| it.id.clone()).ok_or_else(|| format!("no package is the framework {id}"))
     }
@@ -134,6 +139,7 @@ impl<'a> Scope<'a> {
         }
         let meaning = Meaning {
             means: reader.optional_template(&entry.means)?.unwrap_or_default(),
+            title: reader.optional_template(&entry.title)?,
             causes: reader.links(&entry.causes, Scope::cause_id)?,
             when: reader.optional_condition(&entry.when)?,
             overrides: entry.overrides.iter().map(|id| reader.name(id, Scope::signature_id)).collect::<Checked<_>>()?,

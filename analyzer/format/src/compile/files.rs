@@ -64,6 +64,7 @@ pub struct SignatureEntry {
     #[serde(default)]
     pub role: Role,
     pub means: Option<Spanned<String>>,
+    pub title: Option<Spanned<String>>,
     #[serde(default)]
     pub causes: Links,
     pub when: Option<Spanned<Table>>,
@@ -93,6 +94,7 @@ impl SignatureEntry {
             like: Vec::new(),
             role: Role::default(),
             means: None,
+            title: None,
             causes: Links::new(),
             when: None,
             overrides: Vec::new(),
@@ -124,6 +126,7 @@ pub struct CodeEntry {
     #[serde(default)]
     pub role: Role,
     pub means: Spanned<String>,
+    pub title: Option<Spanned<String>>,
     #[serde(default)]
     pub causes: Links,
     #[serde(default)]

@@ -11,9 +11,10 @@ mod problems;
 
 use std::{collections::BTreeSet, fmt, ops::Range};
 
+use gputriage_model::Version;
 use serde::de::DeserializeOwned;
 
-use crate::{Model, Package, Question};
+use crate::{Model, Names, Package, Question};
 use entries::Scope;
 pub use files::CauseExample;
 use files::{CauseFile, FactsFile, Header, SignatureFile};
@@ -105,6 +106,7 @@ pub enum Example {
 pub fn compile(mut model: Model, files: &[KnowledgeFile]) -> Result<(Model, Vec<Example>), Vec<KnowledgeProblem>> {
     let mut problems = Vec::new();
     let (mut causes, mut signatures, mut packages, mut questions) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    let mut names = Vec::new();
     for file in files {
         let parsed = match file.path.trim_end_matches(".toml").split('/').collect::<Vec<_>>()[..] {
             ["causes", family, name] => {
@@ -127,6 +129,7 @@ pub fn compile(mut model: Model, files: &[KnowledgeFile]) -> Result<(Model, Vec<
             ["packages", name, "releases"] => {
                 file.parse_data().map(|it| drop(model.releases.insert(name.to_owned(), it)))
             }
+            ["packages", package, "names", _] => file.parse_data::<Names>().map(|it| names.push((file, package, it))),
             ["packages", package, "problems", name] => file.parse::<ProblemFile>().and_then(|it| {
                 let own = it.into_signatures(package, name).map_err(|why| file.place(&(0..0)).problem(why))?;
                 signatures.extend(own.into_iter().map(|entry| (file, entry)));
@@ -160,6 +163,11 @@ pub fn compile(mut model: Model, files: &[KnowledgeFile]) -> Result<(Model, Vec<
     for (file, name) in packages {
         problems.extend(check_package(&scope, &model.packages[name]).err().map(|why| file.place(&(0..0)).problem(why)));
     }
+    for (file, package, table) in &names {
+        problems.extend(check_names(&scope, package, table).err().map(|why| file.place(&(0..0)).problem(why)));
+    }
+    names.sort_by_key(|(file, ..)| &file.path);
+    model.names.splice(0..0, names.into_iter().map(|(_, package, table)| (package.to_owned(), table.into())));
     for (file, question) in questions {
         problems.extend(
             check_question(&scope, question.get_ref()).err().map(|why| file.place(&question.span()).problem(why)),
@@ -210,6 +218,18 @@ fn check_package(scope: &Scope, package: &Package) -> Result<(), String> {
         .iter()
         .chain(package.framework.as_ref().map(|it| &it.runtime))
         .try_for_each(|fact| scope.fact(fact).map(drop))
+}
+
+fn check_names(scope: &Scope, package: &str, names: &Names) -> Result<(), String> {
+    let is_version = |text: &&String| Version::parse(text).is_some_and(|it| it.to_string() == **text);
+    if let Some(release) = names.removed.keys().chain(names.added.keys()).find(|it| !is_version(it)) {
+        return Err(format!("{release:?} is not a version"));
+    }
+    if let Some(name) = names.all().chain(names.instead.keys()).find(|it| !it.contains(['.', '('])) {
+        return Err(format!("{name:?} is not module.name, Class.attribute or callable(argument)"));
+    }
+    let users = names.users.values().flat_map(|it| it.keys()).map(String::as_str);
+    users.chain([package]).try_for_each(|name| scope.package_name(name).map(drop))
 }
 
 fn check_question(scope: &Scope, question: &Question) -> Result<(), String> {

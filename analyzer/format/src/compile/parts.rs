@@ -58,8 +58,12 @@ impl<'a> Reader<'_, 'a> {
 
     pub fn template(&self, text: &Spanned<String>) -> Checked<String> {
         for piece in template::pieces(text.get_ref()) {
-            if let Piece::Placeholder { fact, .. } = piece {
-                self.at(&text.span(), self.scope.fact(fact))?;
+            match piece {
+                Piece::Placeholder { fact, .. } => self.at(&text.span(), self.scope.fact(fact)).map(drop)?,
+                Piece::Text(rest) => {
+                    let is_plain = !rest.contains("{failure.");
+                    self.require(&text.span(), is_plain, "a placeholder is {FACT}, {FACT:FILTER} or either with |FALLBACK")?;
+                }
             }
         }
         Ok(text.get_ref().trim().to_owned())
