@@ -25,7 +25,7 @@ pub struct Arguments {
     /// How to print the diagnosis
     #[arg(long, value_enum, default_value_t)]
     format: Format,
-    /// Leave secrets and names in the markdown, which is otherwise masked to be posted
+    /// Leave secrets and names in `markdown` and `brief`, which are otherwise masked to be posted
     #[arg(long)]
     no_redact: bool,
     #[command(flatten)]
@@ -34,15 +34,20 @@ pub struct Arguments {
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
 enum Format {
+    /// For a terminal
     #[default]
     Text,
+    /// For an issue
     Markdown,
+    /// For an assistant: the root failure, the setup and the findings, in at most 1,500 words
+    Brief,
+    /// For a program
     Json,
 }
 
 pub fn run(arguments: &Arguments) -> Result<(), Error> {
     let knowledge = arguments.knowledge.load()?;
-    let redacts = matches!(arguments.format, Format::Markdown) && !arguments.no_redact;
+    let redacts = matches!(arguments.format, Format::Markdown | Format::Brief) && !arguments.no_redact;
     let mut analyzer = Analyzer::new(&knowledge).with_redactor(redacts.then(|| Redactor::sparing(&knowledge)));
     for answer in &arguments.answer {
         let usage = || Error::Input(format!("--answer takes FACT=VALUE, such as gpu.count=2, not {answer:?}"));
@@ -65,6 +70,7 @@ pub fn run(arguments: &Arguments) -> Result<(), Error> {
     print(&match arguments.format {
         Format::Text => diagnosis.to_text(true),
         Format::Markdown => diagnosis.to_markdown(),
+        Format::Brief => diagnosis.to_brief(),
         Format::Json => serde_json::to_string_pretty(&diagnosis).map_err(|error| Error::Output(error.into()))? + "\n",
     })
 }

@@ -78,7 +78,7 @@ pub struct Fix {
     /// What to print
     #[arg(long, value_enum, default_value_t)]
     pub format: Format,
-    /// Leave secrets and names in what markdown quotes from a log
+    /// Leave secrets and names in what `markdown` and `brief` quote from a log
     #[arg(long)]
     pub no_redact: bool,
     /// The interpreter, or the folder of the environment, to mend instead of the active one
@@ -134,7 +134,7 @@ pub struct Options {
     /// What to print
     #[arg(long, value_enum, default_value_t)]
     pub format: Format,
-    /// Leave secrets and names in what markdown quotes from a log; the facts are always masked
+    /// Leave secrets and names in what `markdown` and `brief` quote from a log; the facts are always masked
     #[arg(long)]
     pub no_redact: bool,
     /// The interpreter, or the folder of the environment, to look at instead of the active one
@@ -160,6 +160,8 @@ pub enum Format {
     Text,
     /// The diagnosis, for an issue
     Markdown,
+    /// The diagnosis with the root failure and the setup, for an assistant
+    Brief,
     /// The diagnosis, for a program
     Json,
     /// The facts, as a fenced block to paste into the page or an issue

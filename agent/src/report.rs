@@ -84,6 +84,7 @@ impl<'a> Report<'a> {
             }
             (Format::Text | Format::Block, None) => diagnosis.to_text(true),
             (Format::Markdown, _) => diagnosis.to_markdown(),
+            (Format::Brief, _) => diagnosis.to_brief(),
             (Format::Json, _) => pretty(&diagnosis),
         };
         write(self.stream, &text)
@@ -138,9 +139,9 @@ impl<'a> Report<'a> {
     }
 }
 
-/// Markdown is made to be posted, so what it quotes from a log is masked too.
+/// Markdown and the brief are made to be posted, so what they quote from a log is masked too.
 fn analyzer(knowledge: &Knowledge, options: &Options) -> Analyzer {
-    let redacts = matches!(options.format, Format::Markdown) && !options.no_redact;
+    let redacts = matches!(options.format, Format::Markdown | Format::Brief) && !options.no_redact;
     Analyzer::new(knowledge).with_redactor(redacts.then(|| mask::redactor(&Subject::shell(), knowledge)))
 }
 

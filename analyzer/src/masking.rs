@@ -92,6 +92,7 @@ impl Diagnosis {
             let Failure {
                 input,
                 message,
+                excerpt,
                 meaning,
                 hosts,
                 user_frame,
@@ -105,6 +106,7 @@ impl Diagnosis {
                 ranks: _,
             } = failure;
             visit(message, true);
+            visit(excerpt, true);
             each([input].into_iter().chain(meaning).chain(package).chain(hosts), visit);
             if let Some(UserFrame { file, function, line: _ }) = user_frame {
                 each([file].into_iter().chain(function), visit);

@@ -24,6 +24,11 @@ fn markdown() {
 }
 
 #[test]
+fn brief() {
+    assert_snapshot!(run(&["analyze", "--format", "brief"], LOG).stdout);
+}
+
+#[test]
 fn unknown_failure() {
     let log = "Traceback (most recent call last):\n  File \"fit.py\", line 3, in main\n    go()\nKeyError: 'label'\n";
     assert_snapshot!(run(&["analyze"], log).stdout);
@@ -62,12 +67,15 @@ fn explain_lists_the_causes_and_describes_each_kind_of_topic() {
 }
 
 #[test]
-fn markdown_is_redacted_unless_that_is_turned_off() {
+fn what_is_made_to_be_posted_is_redacted_unless_that_is_turned_off() {
     let log =
         "carla@rig-07:~$ train\nRuntimeError: CUDA error: invalid device ordinal on rig-07 with token=open-sesame\n";
-    let markdown = run(&["analyze", "--format", "markdown"], log).stdout;
-    assert!(markdown.contains("ordinal on HOST with token=SECRET\n") && !markdown.contains("rig-07"), "{markdown}");
-    for arguments in [&["--format", "markdown", "--no-redact"][..], &["--format", "json"], &[]] {
+    for format in ["markdown", "brief"] {
+        let text = run(&["analyze", "--format", format], log).stdout;
+        assert!(text.contains("ordinal on HOST with token=SECRET\n") && !text.contains("rig-07"), "{text}");
+        assert!(run(&["analyze", "--format", format, "--no-redact"], log).stdout.contains("token=open-sesame"));
+    }
+    for arguments in [&["--format", "json"][..], &[]] {
         assert!(run(&[&["analyze"], arguments].concat(), log).stdout.contains("token=open-sesame"), "{arguments:?}");
     }
 }

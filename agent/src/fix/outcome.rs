@@ -65,11 +65,12 @@ impl Outcome {
         let result = match format {
             Format::Text => None,
             Format::Json => serde_json::to_string_pretty(self).ok().map(|json| json + "\n"),
-            Format::Markdown => {
+            Format::Markdown | Format::Brief => {
                 let changes: String = self.changes.iter().map(|change| format!("- {change}\n")).collect();
                 let verdict = serde_json::to_value(self.outcome).unwrap_or_default();
                 let verdict = verdict.as_str().unwrap_or_default().replace('-', " ");
-                let diagnosis = self.diagnosis.as_ref().map(Diagnosis::to_markdown).unwrap_or_default();
+                let render = if matches!(format, Format::Brief) { Diagnosis::to_brief } else { Diagnosis::to_markdown };
+                let diagnosis = self.diagnosis.as_ref().map(render).unwrap_or_default();
                 Some(format!("**`gputriage-agent fix`: {verdict}**\n{changes}\n{diagnosis}"))
             }
             Format::Block => self.facts.as_ref().map(block::fenced),

@@ -42,6 +42,9 @@ parts! {
         pub user_frame: Option<UserFrame>,
         /// Where no cause is known, a search of the package's issues.
         pub search_url: Option<String>,
+        /// For the first failure, its traceback and the lines around it, without prefixes and indentation.
+        #[serde(skip)]
+        pub excerpt: String,
     }
 
     /// A place in the user's code.

@@ -1,5 +1,6 @@
 //! Shows a diagnosis to people. What the renderings and the page share, the verdict and the order, is here.
 
+mod brief;
 mod explain;
 pub(crate) mod hosts;
 pub(crate) mod markdown;

@@ -40,6 +40,9 @@ impl Diagnosis {
             failure.meaning.iter().for_each(|meaning| page.paragraph("  ", meaning));
             failure.search_url.iter().for_each(|url| page.text += &format!("  Search for it: {url}\n"));
         }
+        if self.findings.is_empty() && !self.failures.is_empty() {
+            page.text += "  To ask an assistant: `--format brief` prints a short summary, with secrets masked.\n";
+        }
         page.list(&self.hosts_heading(), self.hosts_sentences().into_iter().map(|sentence| (sentence, None)));
         page.list(
             "To settle it, add the output to the log",

@@ -1,6 +1,7 @@
 //! Tests that feed text in and compare what comes out.
 
 mod advice;
+mod brief;
 #[cfg(unix)]
 mod build_changes;
 mod clusters;

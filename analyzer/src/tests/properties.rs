@@ -64,7 +64,7 @@ proptest! {
     #[test]
     fn any_input_gives_a_diagnosis_that_is_safe_to_print(bytes in prop_oneof![3 => mangled_log(), 1 => any_bytes()]) {
         let diagnosis = diagnose(&bytes);
-        for text in [diagnosis.to_text(false), diagnosis.to_markdown()] {
+        for text in [diagnosis.to_text(false), diagnosis.to_markdown(), diagnosis.to_brief()] {
             prop_assert!(!text.is_empty() && !text.contains(|c: char| c.is_control() && c != '\n'), "{text:?}");
         }
         for evidence in diagnosis.findings.iter().flat_map(|finding| &finding.evidence) {

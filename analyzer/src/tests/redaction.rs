@@ -57,7 +57,12 @@ fn outputs(log: &str) -> Vec<String> {
     let mut analyzer = Analyzer::new(&Knowledge::builtin());
     analyzer.add_log("log", log.as_bytes());
     let diagnosis = analyzer.diagnose();
-    let all = vec![diagnosis.to_markdown(), diagnosis.to_reply(), json!(diagnosis.redacted()).to_string()];
+    let all = vec![
+        diagnosis.to_markdown(),
+        diagnosis.to_reply(),
+        json!(diagnosis.redacted()).to_string(),
+        diagnosis.to_brief(),
+    ];
     #[cfg(feature = "share")]
     let all = {
         use crate::share::{self, Answers, Draft, ExcerptReader};
@@ -185,7 +190,7 @@ fn a_shared_notebook_is_its_cells_text_and_gets_the_same_diagnosis() {
         "outputs": [{ "data": { "image/png": "iVBORw0KGgo" } }, { "traceback": [ERROR] }] }], "metadata": { "author": "carla" } });
     let notebooks = files("fixtures/logs").into_iter().filter(|(name, _)| name.ends_with(".ipynb")).map(|it| it.1);
     for notebook in notebooks.chain([format!("{quoted:#}")]) {
-        let shared = outputs(&notebook).swap_remove(4);
+        let shared = outputs(&notebook).swap_remove(5);
         assert!(["cell_type", "iVBOR", "carla", "\\u001b"].iter().all(|word| !shared.contains(word)), "{shared}");
         assert_eq!(causes(&diagnose(&shared)), causes(&diagnose(&notebook)), "{shared}");
     }

@@ -181,7 +181,8 @@ fn with_host(knowledge: &Knowledge, given: &Evidence, scene: &Scene, host: Optio
         let mut ranking = candidates::rank(situation, at, &view);
         let blame = mismatches::blame(situation, failure, &view, &mut ranking);
         let shown = names.failure(situation, failure, &view, !ranking.shown.is_empty());
-        diagnosis.failures.push(Failure { hosts: scene.names(failure, index == 0), ..shown });
+        let excerpt = if index == 0 { failure.text.clone() } else { String::new() };
+        diagnosis.failures.push(Failure { hosts: scene.names(failure, index == 0), excerpt, ..shown });
         if diagnosis.findings.is_empty() {
             diagnosis.next_checks = checks::next(&context, &ranking.shown, situation.host.is_some());
             if index == 0 || !ranking.shown.is_empty() {

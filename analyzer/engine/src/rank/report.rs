@@ -154,6 +154,7 @@ impl Names<'_> {
             symptoms: situation.events(failure).map(|symptom| situation.signature(symptom).id.clone()).collect(),
             count: failure.count,
             hosts: Vec::new(),
+            excerpt: String::new(),
             ranks: failure.ranks.iter().copied().collect(),
             user_frame: failure.user_frame.clone().map(|it| UserFrame {
                 file: it.path,

@@ -201,5 +201,9 @@ fn context(block: &Block, event: &Event) -> String {
     let end = range.end.min(message + LONGEST_TEXT / 4);
     let head = range.start..range.start + LONGEST_TEXT / 4;
     let tail = end.saturating_sub(LONGEST_TEXT * 3 / 4).max(head.end)..end;
-    [slice(&block.text, head), slice(&block.text, tail)].join("\n")
+    // A piece of a secret could not be told for one, so no word is cut in two.
+    let in_word = |c: char| !c.is_whitespace();
+    let tail = slice(&block.text, tail).trim_start_matches(in_word);
+    let tail = if end < range.end { tail.trim_end_matches(in_word) } else { tail };
+    [slice(&block.text, head).trim_end_matches(in_word), tail].join("\n")
 }
