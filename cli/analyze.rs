@@ -13,7 +13,7 @@ use crate::{
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Logs, notebooks or gzip files; `-`, or nothing, reads standard input
+    /// Logs, notebooks, folders, or zip, tar, gzip, xz, zstd or bzip2 files; `-`, or nothing, reads standard input
     #[arg(value_name = "FILE")]
     logs: Vec<PathBuf>,
     /// A facts file written by gputriage-agent, or a folder of them

@@ -22,9 +22,12 @@ need() {
 need chromium "${CHROMIUM:-chromium}" chromium-browser google-chrome
 need chromium-driver "${CHROMEDRIVER:-chromedriver}"
 need bubblewrap bwrap
+need bzip2 bzip2
 need curl curl wget
 need gcc cc
 need npm npm "${AXE_CORE:+true}"
+need xz-utils xz
+need zstd zstd
 [ -z "$missing" ] && exit 0
 
 if [ "$(id -u)" != 0 ] || ! command -v apt-get >/dev/null; then

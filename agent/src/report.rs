@@ -7,7 +7,7 @@ use std::{
 
 use gputriage_analyzer::{Analyzer, HostFacts, Knowledge};
 use gputriage_document::Document;
-use gputriage_input::{is_standard_stream, open, read_log, require_text};
+use gputriage_input::{Logs, is_standard_stream, require_text};
 use reqwest::Url;
 
 use crate::{
@@ -51,8 +51,7 @@ impl<'a> Report<'a> {
             stream: if output.is_some_and(is_standard_stream) { Stream::Stderr } else { stream },
         };
         if !options.log.is_empty() {
-            let read = |log: &PathBuf| read_log(report.logs(), log, open(log)?);
-            let contents: Result<Vec<_>, _> = options.log.iter().map(read).collect();
+            let contents = Logs::find(&options.log).read(report.logs(), &|_| {});
             require_text(report.logs(), &options.log, &contents.map_err(Error::unreadable_log)?)
                 .map_err(Error::Input)?;
         }

@@ -133,6 +133,11 @@ impl Analyzer {
         self.hosts.push(host);
     }
 
+    /// Adds a sentence to the diagnosis's notes, such as one on a file that was not read.
+    pub fn add_note(&mut self, note: String) {
+        self.notes.push(note);
+    }
+
     /// Adds a fact that the person knows. If another answer, a log or a host contradicts it, it is only a hint.
     pub fn answer(&mut self, fact: &str, value: &str) -> Result<(), AnswerError> {
         let kind =

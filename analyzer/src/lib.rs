@@ -50,6 +50,8 @@ pub use gputriage_model::{
     NextCheck, Place, Problem, RankGroup, RuledOut, Source, StackFrame, Suspect, SystemPackages, Tried, UserFrame,
     Variable,
 };
+#[doc(hidden)]
+pub use gputriage_unpack as unpack;
 pub use knowledge::Knowledge;
 pub use redactor::Redactor;
 pub use thread::{IssueAddress, Thread, ThreadError};

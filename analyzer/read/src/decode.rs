@@ -6,9 +6,9 @@ use flate2::write::MultiGzDecoder;
 
 type Out<'a> = &'a mut dyn FnMut(&[u8]);
 
-/// A gzip file may expand to this, plus so many times its own size. Logs shrink some ten times.
-const FREE_EXPANSION: u64 = 2 << 30;
-const MOST_RATIO: u64 = 100;
+/// A packed file may expand to this, plus so many times its own size. Logs shrink some ten times.
+pub const FREE_EXPANSION: u64 = 2 << 30;
+pub const MOST_RATIO: u64 = 100;
 /// The sieve copies the start of each chunk, so a chunk should be large.
 const BUFFER_BYTES: usize = 1024 * 1024;
 

@@ -1,7 +1,7 @@
 //! Turns bytes, however they were saved or pasted, into clean classified lines that know their place in the input.
 //!
 //! Every shape of damage is undone here, once, so that no signature has to know about it. The stages, in order:
-//! `decode` (gzip, the encoding), `sieve` (what to skip in a large log), `split` or `notebook` (physical lines), `embedded`
+//! `decode` (gzip, the encoding), `sieve` (what to skip in a large log), `lines` or `notebook` (physical lines), `embedded`
 //! (the agent's block), `escapes` (colours, JSON), `unwrap` (hard wraps), `prefix` and `markup`, `unflatten` (lost line
 //! breaks), `speaker` (threads) and `classify`. All of them stream, and none depends on where the chunks end.
 
@@ -12,6 +12,7 @@ mod decode;
 mod embedded;
 mod escapes;
 mod lexicon;
+mod lines;
 mod marks;
 mod markup;
 mod nodes;
@@ -27,7 +28,7 @@ mod words;
 
 pub use classify::{Frame, Kind};
 pub use decode::Head;
-pub use decode::{Decoder, Gzip};
+pub use decode::{Decoder, FREE_EXPANSION, Gzip, MOST_RATIO};
 pub use escapes::strip_controls;
 pub use lexicon::Lexicon;
 pub use markup::decode_entities;
@@ -35,6 +36,7 @@ pub use nodes::{Claim, Printer, Sightings};
 pub use notebook::{CODE_PROMPT, Notebook};
 pub use prefix::Stream;
 pub use sieve::Sieve;
+pub use split::{HEAD_BYTES, is_surely_text};
 
 use classify::Classifier;
 use embedded::EmbeddedFacts;

@@ -7,7 +7,7 @@ use gputriage_knowledge::pattern;
 
 use super::{
     Kind, RawLine,
-    split::{LONGEST_LINE, cut_point},
+    lines::{LONGEST_LINE, cut_point},
 };
 
 /// Stands before each line of a cell's code where a notebook is written out as text, as it does in Jupyter.

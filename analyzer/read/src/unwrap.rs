@@ -75,7 +75,7 @@ impl Unwrapper {
             }
             None => line,
         };
-        if cut && whole.text.len() < super::split::LONGEST_LINE {
+        if cut && whole.text.len() < super::lines::LONGEST_LINE {
             self.joined = Some(whole);
         } else {
             out(whole, is_joined);

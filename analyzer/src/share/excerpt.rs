@@ -31,6 +31,8 @@ pub struct Excerpt {
     is_partial: bool,
     bytes: usize,
     pending: Vec<u8>,
+    /// Where in `pending` the last two parts start that CRs set apart.
+    parts: (usize, usize),
 }
 
 impl Excerpt {
@@ -67,6 +69,8 @@ impl Excerpt {
 
     fn end_line(&mut self) {
         self.last += 1;
+        self.drop_redrawn();
+        self.parts = (0, 0);
         let mut line = std::mem::take(&mut self.pending);
         self.bytes += line.len();
         if std::mem::take(&mut self.is_cut) {
@@ -78,6 +82,30 @@ impl Excerpt {
         if !self.is_partial && (self.last > WHOLE_LINES || self.bytes > WHOLE_BYTES) {
             self.is_partial = true;
             self.lines.retain(|(number, _)| is_near_wanted(&self.wanted, *number));
+        }
+    }
+
+    /// Of a progress bar's states, only the last stays, as on a terminal. So there is room for what follows the bar.
+    fn drop_redrawn(&mut self) {
+        let (before, last) = self.parts;
+        let letters = |part: &[u8]| part.iter().copied().filter(u8::is_ascii_alphabetic).collect::<Vec<_>>();
+        let is_bar = |part: &[u8]| memchr::memmem::find(part, b"%|").is_some() && part.trim_ascii_end().ends_with(b"]");
+        let (old, new) = (&self.pending[before..last], &self.pending[last..]);
+        if (is_bar(old) && is_bar(new)) || (!new.trim_ascii().is_empty() && letters(old) == letters(new)) {
+            self.pending.drain(before..last);
+            self.parts = (before, before);
+        }
+    }
+
+    fn extend_line(&mut self, bytes: &[u8]) {
+        let longest = if self.is_partial { LONGEST_LINE_OF_BIG_LOG } else { LONGEST_LINE };
+        for part in bytes.split_inclusive(|byte| *byte == b'\r') {
+            self.is_cut |= self.pending.len() + part.len() > longest;
+            self.pending.extend(part.iter().take(longest.saturating_sub(self.pending.len())));
+            if part.ends_with(b"\r") && !self.is_cut && !self.pending[self.parts.1..].trim_ascii().is_empty() {
+                self.drop_redrawn();
+                self.parts = (self.parts.1, self.pending.len());
+            }
         }
     }
 
@@ -107,9 +135,7 @@ impl Excerpt {
             if skip > 0 {
                 self.last += u64::from(end.is_some());
             } else {
-                let longest = if self.is_partial { LONGEST_LINE_OF_BIG_LOG } else { LONGEST_LINE };
-                self.is_cut |= self.pending.len() + line.len() > longest;
-                self.pending.extend(line.iter().take(longest.saturating_sub(self.pending.len())));
+                self.extend_line(line);
                 end.inspect(|_| self.end_line());
             }
             bytes = rest;
@@ -132,6 +158,8 @@ pub struct ExcerptReader {
     /// Until it shows whether the log is a notebook.
     head: Option<Head<{ 32 * 1024 }>>,
     excerpt: Excerpt,
+    /// The log with its CRs as line ends, for as long as it has shown no LF.
+    by_cr: Option<Excerpt>,
 }
 
 impl ExcerptReader {
@@ -141,6 +169,7 @@ impl ExcerptReader {
         ExcerptReader {
             decoder: Decoder::default(),
             head: Some(Head::default()),
+            by_cr: Some(Excerpt { wanted: wanted.clone(), ..Excerpt::default() }),
             excerpt: Excerpt { wanted, ..Excerpt::default() },
         }
     }
@@ -159,10 +188,11 @@ impl ExcerptReader {
         if let Some(head) = self.head.as_mut().map(Head::take) {
             self.start(&head);
         }
-        if self.excerpt.pending.iter().any(|byte| *byte != 0) {
-            self.excerpt.end_line();
+        let mut excerpt = self.by_cr.filter(|it| it.last > 0 && self.excerpt.cells.is_none()).unwrap_or(self.excerpt);
+        if excerpt.pending.iter().any(|byte| *byte != 0) {
+            excerpt.end_line();
         }
-        self.excerpt
+        excerpt
     }
 
     fn start(&mut self, head: &[u8]) {
@@ -173,6 +203,10 @@ impl ExcerptReader {
     fn take(&mut self, text: &[u8]) {
         let Some(head) = &mut self.head else {
             self.excerpt.cells.iter_mut().for_each(|cells| cells.feed(text, &self.excerpt.wanted));
+            self.by_cr.take_if(|_| text.contains(&b'\n'));
+            if let Some(by_cr) = &mut self.by_cr {
+                by_cr.push(&text.iter().map(|byte| if *byte == b'\r' { b'\n' } else { *byte }).collect::<Vec<_>>());
+            }
             return self.excerpt.push(text);
         };
         if let Some((head, rest)) = head.fill(text) {
@@ -198,6 +232,16 @@ mod tests {
     fn a_small_log_is_whole_and_plain() {
         assert_eq!(read(b"\x1b[31mred\x1b[0m\r\n\nlast", &[], 3).text(), "red\n\nlast\n");
         assert_eq!(read(b"\xff\xfea\0\n\0b\0\n\0", &[], 3).text(), "a\nb\n");
+    }
+
+    #[test]
+    fn a_bar_is_one_line_with_its_last_state_and_crs_count_only_without_any_lf() {
+        let bar: String = (0..=9000).map(|step| format!("\r {}%|##| {step}/9000 [3it/s]", step / 90)).collect();
+        for chunk in [7, 1 << 20] {
+            let excerpt = read(format!("{bar}\rKilled\r\nnext\n").as_bytes(), &[], chunk);
+            assert_eq!(excerpt.lines, [(1, " 100%|##| 9000/9000 [3it/s] Killed".into()), (2, "next".into())]);
+            assert_eq!(read(b"one\r\rthree\r", &[], chunk).text(), "one\n\nthree\n");
+        }
     }
 
     #[test]

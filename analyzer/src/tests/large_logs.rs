@@ -105,3 +105,15 @@ fn repeats_that_were_not_counted_are_owned_up_to() {
     let few = diagnose(traceback.repeat(100));
     assert_eq!((few.failures[0].count, few.notes.len()), (100, 0));
 }
+
+#[test]
+fn lines_are_counted_as_grep_counts_them_unless_there_are_only_crs() {
+    let line = |log: String| diagnose(log).failures[0].line;
+    for redraws in [3, 3000, 150_000] {
+        let bar: String =
+            (0..redraws).map(|step| format!(" 12%|#   | {step}/150000 [00:04<00:31, 1.4it/s]\r")).collect();
+        assert_eq!(line(format!("{bar}\n{bar}done\n{FAILURE}")), 3);
+        assert_eq!(line(format!("{bar}{FAILURE}")), 1);
+        assert_eq!(line(format!("{bar}{}", FAILURE.trim_end())), redraws + 1);
+    }
+}

@@ -28,8 +28,11 @@ impl GitHub {
             // An attachment never changes.
             let fetched = self.cached(url, Some("attachment"), || self.download(url));
             issue.about.incomplete |= fetched.as_ref().is_err_and(ApiError::is_passing);
-            match fetched.map_err(|error| error.to_string()).and_then(|bytes| unpack::logs(&name, bytes)) {
-                Ok(logs) => logs.into_iter().for_each(|(name, bytes)| issue.thread.attach(link, &name, bytes)),
+            match fetched.map_err(|error| error.to_string()).and_then(|bytes| unpack::attachment(&name, &bytes)) {
+                Ok(unpack::Attachment { logs, notes }) => {
+                    logs.into_iter().for_each(|(name, bytes)| issue.thread.attach(link, &name, bytes));
+                    issue.notes.extend(notes);
+                }
                 Err(why) => issue.notes.push(format!("The attachment {name} was not read: {why}.")),
             }
         }

@@ -1,50 +1,46 @@
 //! Takes the logs out of an attachment. The size limit holds for what an archive expands to, as well.
 
-use std::io::{Cursor, Read};
+use gputriage_analyzer::unpack::{Chosen, Trouble, unpack_in_memory};
 
-use flate2::read::MultiGzDecoder;
+use crate::triage::inert;
 
 /// GitHub takes no larger attachment.
 pub const MOST_BYTES: u64 = 25 * 1024 * 1024;
 pub const TOO_LARGE: &str = "it is larger than 25 MiB";
-const MOST_MEMBERS: usize = 32;
-const GZIP: &[u8] = &[0x1f, 0x8b];
+const MOST_MEMBERS: usize = 1024;
 const TEXT_ENDINGS: [&str; 6] = [".log", ".txt", ".out", ".err", ".json", ".ipynb"];
+const PACKED_ENDINGS: [&str; 7] = [".zip", ".gz", ".tgz", ".tar", ".xz", ".zst", ".bz2"];
+
+/// Each log's name and content, and notes on the rest.
+pub struct Attachment {
+    pub logs: Vec<(String, Vec<u8>)>,
+    pub notes: Vec<String>,
+}
 
 /// Whether a file of this name is worth fetching.
 pub fn is_log(name: &str) -> bool {
     let name = name.to_ascii_lowercase();
-    is_text(&name) || name.ends_with(".zip") || (name.ends_with(".gz") && !name.ends_with(".tar.gz"))
+    TEXT_ENDINGS.iter().chain(&PACKED_ENDINGS).any(|ending| name.ends_with(ending))
 }
 
-fn is_text(name: &str) -> bool {
-    TEXT_ENDINGS.iter().any(|ending| name.ends_with(ending))
-}
-
-/// Each log's name and content, or why there is none.
-pub fn logs(name: &str, bytes: Vec<u8>) -> Result<Vec<(String, Vec<u8>)>, String> {
-    let mut room = MOST_BYTES;
-    if bytes.starts_with(GZIP) {
-        return Ok(vec![(name.to_owned(), expand(MultiGzDecoder::new(bytes.as_slice()), &mut room)?)]);
+/// An error says why nothing of it was read.
+pub fn attachment(name: &str, bytes: &[u8]) -> Result<Attachment, String> {
+    let (mut logs, left_out) = unpack_in_memory(name, bytes, Chosen::ByName, MOST_BYTES);
+    match left_out.troubles.last() {
+        Some((_, Trouble::TooLarge)) => return Err("it expands to more than 25 MiB".to_owned()),
+        Some((_, Trouble::Nested)) if logs.is_empty() => return Err("it is an archive inside an archive".to_owned()),
+        Some(_) if logs.is_empty() => return Err("it is a damaged or encrypted archive".to_owned()),
+        _ => {}
     }
-    if !bytes.starts_with(b"PK\x03\x04") {
-        return Ok(vec![(name.to_owned(), bytes)]);
-    }
-    let damaged = |_| "it is a damaged or encrypted zip file".to_owned();
-    let mut archive = zip::ZipArchive::new(Cursor::new(bytes)).map_err(damaged)?;
-    let members = archive.file_names().filter(|it| is_text(&it.to_ascii_lowercase()) && !it.starts_with("__MACOSX"));
-    let members: Vec<String> = members.take(MOST_MEMBERS).map(str::to_owned).collect();
-    let read = |member: String| {
-        let content = expand(archive.by_name(&member).map_err(damaged)?, &mut room)?;
-        Ok((format!("{name}/{}", crate::triage::inert::line(&member)), content))
-    };
-    members.into_iter().map(read).collect()
-}
-
-fn expand(packed: impl Read, room: &mut u64) -> Result<Vec<u8>, String> {
-    let mut content = Vec::new();
-    let length = packed.take(*room + 1).read_to_end(&mut content).map_err(|_| "it is a damaged archive")?;
-    *room = room.checked_sub(length as u64).ok_or("it expands to more than 25 MiB")?;
-    // The analyzer would unpack that, with no limit.
-    if content.starts_with(GZIP) { Err("it is an archive inside an archive".to_owned()) } else { Ok(content) }
+    let (mut notes, all) = (left_out.notes(), logs.len());
+    // Reporters also pack the source of a program that shows the failure.
+    logs.retain(|(member, _)| member == name || is_log(member));
+    logs.truncate(MOST_MEMBERS);
+    notes.extend(
+        (logs.len() < all).then(|| format!("Of the {all} text files in {name}, {} were read as logs.", logs.len())),
+    );
+    Ok(Attachment {
+        logs: logs.into_iter().map(|(name, bytes)| (inert::line(&name), bytes)).collect(),
+        notes: notes.iter().map(|note| inert::line(note)).collect(),
+    })
 }

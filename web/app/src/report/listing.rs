@@ -104,7 +104,7 @@ fn find(text: &str, words: &str) -> Option<[usize; 2]> {
 impl Listing {
     pub fn new(name: &str, excerpt: &Excerpt, marks: &Marks) -> Listing {
         let mut lines: Vec<Line> = excerpt.lines.iter().map(|(number, text)| marks.line(*number, text)).collect();
-        // Where the reader counts lines in another way, as in a file with only carriage returns, links must still land.
+        // A link must land even on a line that the excerpt lacks.
         for (number, cited) in &marks.0 {
             if let Err(place) = lines.binary_search_by_key(number, |line| line.number) {
                 lines.insert(place, marks.line(*number, cited.text));
