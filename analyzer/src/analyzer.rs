@@ -167,7 +167,7 @@ impl Analyzer {
         if self.scan.overflowed {
             diagnosis
                 .notes
-                .push("The logs have too many different errors; only the first ones were weighed.".to_owned());
+                .push("The logs have too many different errors; only the first ones and the last were weighed.".to_owned());
         }
         diagnosis
     }

@@ -104,6 +104,7 @@ impl Diagnosis {
                 symptoms: _,
                 count: _,
                 ranks: _,
+                went_on: _,
             } = failure;
             visit(message, true);
             visit(excerpt, true);

@@ -164,6 +164,7 @@ pub enum Role {
     Harmless,
     Fact,
     Hint,
+    Complaint,
 }
 
 impl Role {
@@ -174,7 +175,7 @@ impl Role {
 
     /// Whether a match is something that happened, as opposed to a piece of information.
     pub fn is_event(self) -> bool {
-        !matches!(self, Role::Fact | Role::Hint)
+        !matches!(self, Role::Fact | Role::Hint | Role::Complaint)
     }
 }
 

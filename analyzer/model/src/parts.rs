@@ -30,6 +30,8 @@ parts! {
         pub meaning: Option<String>,
         /// `error`, `warning`, or `consequence` for one that only reports another.
         pub kind: String,
+        /// The program recovered from it. If it later failed for another reason, this one is a `warning` with no finding.
+        pub went_on: bool,
         /// The ids of the signatures that matched.
         pub symptoms: Vec<String>,
         /// How often it occurs.

@@ -49,6 +49,18 @@ impl Frame {
         .is_match(self.path.as_bytes())
     }
 
+    /// Whether a traceback that nothing caught can start with it.
+    pub fn is_outermost(&self) -> bool {
+        let is_entry = |name: &str| name.starts_with('<') || name.starts_with("_run_") || name.starts_with("_bootstrap");
+        self.function.as_deref().is_none_or(is_entry)
+    }
+
+    /// For a notebook's cell, the count of its run.
+    pub fn cell(&self) -> Option<u64> {
+        let found = pattern!(r"\A(?:In ?\[|<ipython-input-)(?<count>\d{1,5})[\]-]").captures(self.path.as_bytes())?;
+        group(&found, "count")?.parse().ok()
+    }
+
     pub fn parse(text: &str) -> Option<Frame> {
         let captures = Frame::regex().captures(text.as_bytes())?;
         let part = |name: &str| ["", "2", "3", "4"].iter().find_map(|n| group(&captures, &format!("{name}{n}")));

@@ -61,6 +61,8 @@ pub struct Line {
     pub text: String,
     pub kind: Kind,
     pub stream: Option<Stream>,
+    /// Its prefix had the level of an error.
+    pub is_logged_as_error: bool,
 }
 
 /// Takes what is read.
@@ -163,12 +165,13 @@ impl Finisher {
         if self.speakers.is_reporter_speaking() {
             self.nodes.see(line.number, &plain, rest);
         }
+        let is_logged_as_error = prefix::says_error(&plain[..plain.len() - rest.len()]);
         let indented = rest.starts_with("  ") || rest.starts_with('\t');
         let text = markup::clean(rest);
         for (index, part) in unflatten::split(&text).into_iter().enumerate() {
             if self.speakers.is_reporter(part) {
                 let kind = line.kind.unwrap_or_else(|| self.classifier.classify(part, indented && index == 0));
-                out.line(Line { number: line.number, text: part.to_owned(), kind, stream });
+                out.line(Line { number: line.number, text: part.to_owned(), kind, stream, is_logged_as_error });
             }
         }
     }

@@ -122,7 +122,7 @@ pub struct Ranking<'a> {
 pub fn rank<'a>(situation: &Situation<'a>, index: usize, view: &View) -> Ranking<'a> {
     let failure = &situation.failures[index];
     let class = situation.class(failure);
-    if class == Class::Wrapper && situation.is_consequence(failure) {
+    if failure.was_survived || (class == Class::Wrapper && situation.is_consequence(failure)) {
         return Ranking::default();
     }
     let context = situation.context(view, &failure.symptoms);
@@ -151,10 +151,10 @@ pub fn rank<'a>(situation: &Situation<'a>, index: usize, view: &View) -> Ranking
     open.truncate(weights::MOST_RIVALS);
 
     // A warning is a real problem, but perhaps not the one that stopped the program.
-    let stopped = |other: &Failure| situation.class(other) == Class::Unexplained && other.traced;
+    let stopped = |other: &Failure| situation.class(other) == Class::Unexplained && other.traced && !other.was_survived;
     if class == Class::Warning && situation.failures.iter().find(|it| stopped(it)).is_some_and(is_a_slip) {
         open.clear();
-    } else if class == Class::Warning && situation.failures.iter().any(stopped) {
+    } else if (class == Class::Warning && situation.failures.iter().any(stopped)) || failure.is_recovered() {
         open.iter_mut().for_each(|it| it.confidence = Confidence::Possible);
     }
     Ranking { shown: open, ruled_out }

@@ -16,6 +16,7 @@ mod report;
 mod scene;
 mod situation;
 mod strangers;
+mod survival;
 mod weights;
 
 use std::collections::BTreeSet;
@@ -200,6 +201,9 @@ fn with_host(knowledge: &Knowledge, given: &Evidence, scene: &Scene, host: Optio
             blame.iter().zip(&mut findings).for_each(|(blame, first)| blame.sharpen(knowledge.model(), first));
             diagnosis.findings.append(&mut findings);
         }
+    }
+    if let Some(more) = situation.failures.len().checked_sub(MOST_FAILURES).filter(|it| *it > 0) {
+        diagnosis.notes.push(format!("Beyond these {MOST_FAILURES} failures, the logs have {more} that matter less."));
     }
     if situation.failures.is_empty() {
         diagnosis.facts = names.facts(&situation.general_view());

@@ -144,7 +144,9 @@ impl Names<'_> {
             package: failure.package.clone(),
             message: text.to_owned(),
             meaning,
+            went_on: failure.was_survived || failure.is_recovered(),
             kind: match class {
+                _ if failure.was_survived => "warning",
                 Class::Error | Class::Unexplained => "error",
                 Class::Wrapper if explained => "error",
                 Class::Wrapper => "consequence",
@@ -161,7 +163,7 @@ impl Names<'_> {
                 line: it.line,
                 function: it.function,
             }),
-            search_url: (!explained).then(|| search_url(situation.knowledge.model(), failure, text)),
+            search_url: (!explained && !failure.was_survived).then(|| search_url(situation.knowledge.model(), failure, text)),
         }
     }
 

@@ -8,7 +8,7 @@ use std::{
 use gputriage_knowledge::{Level, Role, Signature};
 use gputriage_model::Value;
 
-use super::{eval::Context, weights};
+use super::eval::Context;
 use crate::{
     HostFacts, Knowledge,
     facts::{Conflict, Facts, Observation, Origin, Quote, Strength, View, conflicts},
@@ -213,7 +213,7 @@ impl<'a> Situation<'a> {
         }
     }
 
-    fn causes(&self, failure: &Failure, least: Level) -> BTreeSet<&'a String> {
+    pub(super) fn causes(&self, failure: &Failure, least: Level) -> BTreeSet<&'a String> {
         let links = self.events(failure).flat_map(|symptom| &self.signature(symptom).causes);
         links.filter(|(_, level)| **level >= least).map(|(id, _)| id).collect()
     }
@@ -260,30 +260,33 @@ impl<'a> Situation<'a> {
     }
 
     fn order(&mut self) {
-        self.failures.sort_by_key(|failure| (failure.input, failure.lines.start));
-        let mut keyed: Vec<_> =
-            (0..self.failures.len()).map(|index| self.precedence(index)).zip(self.failures.clone()).collect();
-        keyed.sort_by_key(|(key, _)| *key);
-        self.failures = keyed.into_iter().map(|(_, failure)| failure).collect();
+        let survived: Vec<bool> = self.failures.iter().map(|failure| self.was_survived(failure)).collect();
+        self.failures.iter_mut().zip(survived).for_each(|(failure, it)| failure.was_survived = it);
+        // A line that merely complains is shown only where nothing tells more.
+        let tells = |it: &Failure| !it.is_bare && !it.was_survived && !it.ignored && self.precedence(it).0 <= Class::Unexplained;
+        if self.failures.iter().any(tells) {
+            self.failures.retain(|it| !it.is_bare);
+        }
+        let mut failures = self.failures.clone();
+        failures.sort_by_cached_key(|it| (it.was_survived, self.precedence(it), it.input, it.lines.start));
+        self.failures = failures;
     }
 
-    fn precedence(&self, index: usize) -> (Class, bool) {
-        let failure = &self.failures[index];
-        let next =
-            self.failures[index + 1..].iter().find(|it| it.input == failure.input && self.class(it) != Class::Warning);
-        let survived = next.is_some_and(|next| next.lines.start > failure.lines.end + weights::SURVIVED_LINES);
+    fn precedence(&self, failure: &Failure) -> (Class, bool) {
+        let is_aside = failure.ignored || failure.aftermath.was_handled;
         match self.class(failure) {
             Class::Wrapper if !self.is_consequence(failure) && !self.causes(failure, Level::Rarely).is_empty() => {
                 (Class::Error, true)
             }
-            Class::Unexplained => (Class::Unexplained, !failure.traced || failure.ignored || survived),
-            class => (class, failure.ignored || (survived && !failure.traced)),
+            Class::Unexplained if failure.is_bare => (Class::Unexplained, is_aside || failure.aftermath.went_on),
+            Class::Unexplained => (Class::Unexplained, is_aside || !failure.traced || self.is_caught_in_a_loop(failure)),
+            class => (class, is_aside),
         }
     }
 
     /// Whether the logs show something that could have brought about this wrapper.
     pub fn is_consequence(&self, wrapper: &Failure) -> bool {
-        self.failures.iter().any(|other| match self.class(other) {
+        self.failures.iter().filter(|other| !other.was_survived).any(|other| match self.class(other) {
             Class::Error => true,
             Class::Unexplained => (other.traced || other.has_role(Role::Error)) && could_cause(other, wrapper),
             Class::Wrapper => {
@@ -295,15 +298,7 @@ impl<'a> Situation<'a> {
 }
 
 fn could_cause(failure: &Failure, wrapper: &Failure) -> bool {
-    let reaches = |first: &Failure, second: &Failure| second.lines.start <= first.lines.end + weights::WRAPPER_REACH;
-    let could = if failure.lines.start <= wrapper.lines.start {
-        reaches(failure, wrapper) || !failure.ranks.is_empty()
-    } else {
-        // A rank can notice that its peer is gone before the peer has printed why.
-        !failure.ranks.is_empty()
-            && !wrapper.ranks.is_empty()
-            && failure.ranks.is_disjoint(&wrapper.ranks)
-            && reaches(wrapper, failure)
-    };
-    !failure.ignored && (could || failure.input != wrapper.input)
+    // A rank can notice that its peer is gone before the peer has printed why.
+    let is_peer = !failure.ranks.is_empty() && !wrapper.ranks.is_empty() && failure.ranks.is_disjoint(&wrapper.ranks);
+    !failure.ignored && (failure.lines.start <= wrapper.lines.start || is_peer || failure.input != wrapper.input)
 }

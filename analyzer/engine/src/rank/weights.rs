@@ -30,8 +30,3 @@ pub const MOST_RIVALS: usize = 5;
 /// What the first cause needs to be `likely`: this many points, and this lead over the second.
 pub const LIKELY: i32 = 8;
 pub const LIKELY_LEAD: i32 = 4;
-
-/// An error without a traceback that is followed by this many quiet lines did not stop the program.
-pub const SURVIVED_LINES: u64 = 100;
-/// An unexplained traceback this near before a wrapper is taken to have caused it.
-pub const WRAPPER_REACH: u64 = 400;

@@ -11,6 +11,8 @@ const PRELUDE_GAP: usize = 10;
 const MESSAGE_GAP: usize = 6;
 /// How many events back a line looks for its own, where ranks write at once.
 const OPEN_EVENTS: usize = 16;
+/// Of a block's lines that only call themselves errors, so many are kept, and the last.
+const FIRST_COMPLAINTS: usize = 8;
 
 /// Its lines are indexes into the block.
 #[derive(Default)]
@@ -25,6 +27,9 @@ pub struct Event<'h> {
     pub caused: bool,
     /// It has a traceback's header or a frame.
     pub traced: bool,
+    pub has_header: bool,
+    /// It is one line that calls itself an error.
+    pub is_bare: bool,
     /// Its traceback still awaits an exception.
     open: bool,
     has_error: bool,
@@ -82,8 +87,27 @@ pub fn group<'h>(block: &Block, hits: &'h [Hit]) -> Vec<Event<'h>> {
         }
     }
     events.append(&mut asides);
+    events.append(&mut complaints(block, hits, &events));
     events.sort_by_key(|event| event.start);
     events
+}
+
+/// An event for each line outside the others that its logger or its own words call an error.
+fn complaints<'h>(block: &Block, hits: &[Hit], events: &[Event]) -> Vec<Event<'h>> {
+    let mut complains: Vec<bool> = block.lines.iter().map(|it| it.is_logged_as_error && !it.text.is_empty()).collect();
+    hits.iter().filter(|hit| hit.role == Role::Complaint).for_each(|hit| complains[hit.line] = true);
+    for event in events {
+        // A logger marks the later lines of a message too.
+        let rest = block.lines[event.end + 1..].iter().take(MESSAGE_GAP).take_while(|it| it.is_logged_as_error);
+        complains[event.start..=event.end + rest.count()].fill(false);
+    }
+    let mut lines = (0..complains.len()).filter(|at| complains[*at] && block.lines[*at].kind == Kind::Text);
+    let first: Vec<usize> = lines.by_ref().filter(|at| block.owns(*at)).take(FIRST_COMPLAINTS).collect();
+    let event = |at: usize| {
+        let stream = block.lines[at].stream;
+        Event { start: at, end: at, stream, exceptions: vec![at], is_bare: true, ..Event::default() }
+    };
+    first.into_iter().chain(lines.rfind(|at| block.owns(*at))).map(event).collect()
 }
 
 impl Event<'_> {
@@ -97,6 +121,7 @@ impl Event<'_> {
         self.stream = self.stream.or(line.stream);
         match line.kind {
             Kind::Traceback | Kind::Link => {
+                self.has_header |= line.kind == Kind::Traceback && self.frames.is_empty();
                 self.caused |= self.exceptions.len() == 1 && line.text.starts_with("The above");
                 (self.traced, self.open) = (true, true);
             }

@@ -6,7 +6,7 @@ use gputriage_knowledge::Role;
 use gputriage_model::slice;
 use gputriage_read::{Frame, Kind, Stream};
 
-use super::{block::Block, events::Event, matcher::Hit, origin};
+use super::{aftermath::Aftermath, block::Block, events::Event, matcher::Hit, origin};
 use crate::{
     Knowledge,
     facts::{Observation, Origin, Quote, Strength},
@@ -103,6 +103,19 @@ pub struct Failure {
     pub traced: bool,
     /// Python printed it and went on, as it does for one raised in a destructor.
     pub ignored: bool,
+    /// Its traceback starts inside the program, so a handler printed it.
+    pub was_caught: bool,
+    /// It is no exception and no known message, only a line that calls itself an error.
+    pub is_bare: bool,
+    /// Where its last occurrence starts, and what followed that.
+    pub last_line: u64,
+    pub aftermath: Aftermath,
+    /// In a notebook, the count of the latest run of a cell that raised it.
+    pub cell: Option<u64>,
+    /// The ranking has found that the program later failed for another reason.
+    pub was_survived: bool,
+    /// The deepest frame.
+    pub site: Option<Frame>,
     pub user_frame: Option<Frame>,
     pub framework: Option<String>,
     pub package: Option<String>,
@@ -135,6 +148,13 @@ impl Failure {
             exception: root.map(|at| Message::new(block, *at, *at)),
             traced: event.traced,
             ignored: event.start.checked_sub(1).is_some_and(|at| block.lines[at].text.contains("Exception ignored")),
+            was_caught: event.has_header && frames.first().is_some_and(|first| !first.is_outermost()),
+            is_bare: event.is_bare,
+            last_line: block.lines[event.start].number,
+            aftermath: Aftermath::default(),
+            cell: frames.first().and_then(Frame::cell),
+            was_survived: false,
+            site: frames.last().cloned(),
             framework: named
                 .or_else(|| frames.iter().rev().find_map(|it| origin::framework(knowledge, &it.path)))
                 .or_else(|| origin::framework(knowledge, &text)),
@@ -177,9 +197,19 @@ impl Failure {
 
     pub fn absorb(&mut self, repeat: &Failure) {
         self.count += repeat.count;
+        self.cell = self.cell.max(repeat.cell);
+        self.was_caught &= repeat.was_caught || !repeat.traced;
+        if repeat.input == self.input && repeat.last_line > self.last_line {
+            (self.last_line, self.aftermath) = (repeat.last_line, repeat.aftermath);
+        }
         if self.ranks.len() < MOST_RANKS {
             self.ranks.extend(&repeat.ranks);
         }
+    }
+
+    /// The program said that it would go on, and did.
+    pub fn is_recovered(&self) -> bool {
+        self.aftermath.was_handled && self.aftermath.went_on
     }
 
     /// The exception's class, such as `RuntimeError`.

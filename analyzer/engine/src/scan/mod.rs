@@ -1,8 +1,10 @@
 //! Finds the failures and facts in a stream of clean lines.
 //!
 //! Lines gather into overlapping [`Block`]s. In each, `matcher` finds the signatures' hits, `events` groups hits and
-//! tracebacks into failures, and `dumps` reads tables and commands. Repeats fold, so memory does not grow with the log.
+//! tracebacks into failures, `aftermath` sees whether the program went on, and `dumps` reads tables and commands.
+//! Repeats fold, so memory does not grow with the log.
 
+mod aftermath;
 mod block;
 mod dumps;
 mod events;
@@ -22,9 +24,10 @@ use crate::{
     Knowledge,
     facts::{Facts, Quote},
 };
+use aftermath::Watch;
 use block::{Block, Blocks};
 
-/// Failures that differ from each other are kept up to this number, with and without symptoms apiece.
+/// Failures that differ from each other are kept up to this number, for known errors, bare lines and the rest apiece.
 const MOST_FAILURES: usize = 200;
 
 /// Everything that the logs have shown so far.
@@ -38,6 +41,7 @@ pub struct Scan {
     pub overflowed: bool,
     folded: BTreeMap<String, usize>,
     blocks: Blocks,
+    watch: Watch,
 }
 
 impl Scan {
@@ -58,12 +62,14 @@ impl Scan {
     pub fn end_input(&mut self, knowledge: &Knowledge, input: usize) {
         let block = self.blocks.finish(input);
         self.scan(knowledge, &block);
+        self.watch = Watch::default();
     }
 
     /// Drops the failures so far, and keeps the facts.
     pub fn forget_failures(&mut self) {
         self.failures.clear();
         self.folded.clear();
+        self.watch = Watch::default();
     }
 
     /// Adds a scan whose inputs come after this one's, of which there are `inputs`.
@@ -90,27 +96,41 @@ impl Scan {
             }
         }
         dumps::read(knowledge, block, &mut self.facts);
-        for event in events::group(block, &hits) {
-            if block.owns(event.start) {
-                self.fold(knowledge, Failure::new(knowledge, block, &event));
+        let events = events::group(block, &hits);
+        let mut is_told = vec![false; block.lines.len()];
+        events.iter().for_each(|event| is_told[event.start..=event.end].fill(true));
+        let mut events = events.iter().filter(|event| block.owns(event.start)).peekable();
+        for (index, line) in block.lines.iter().enumerate().filter(|(index, _)| block.owns(*index)) {
+            while let Some(event) = events.next_if(|event| event.start == index) {
+                let at = self.fold(knowledge, Failure::new(knowledge, block, event));
+                self.failures[at].aftermath = self.watch.start(at, event.stream, &block.lines[event.end].text);
+            }
+            if !is_told[index] {
+                self.watch.see(line, |at, aftermath| self.failures[at].aftermath = aftermath);
             }
         }
     }
 
-    fn fold(&mut self, knowledge: &Knowledge, failure: Failure) {
+    /// Gives the failure's index.
+    fn fold(&mut self, knowledge: &Knowledge, failure: Failure) -> usize {
         let key = failure.fold_key(knowledge);
-        if let Some(index) = self.folded.get(&key) {
-            self.failures[*index].absorb(&failure);
-            return;
+        if let Some(&index) = self.folded.get(&key) {
+            self.failures[index].absorb(&failure);
+            return index;
         }
-        // Noise must not crowd out an error that comes after it.
-        let class = |failure: &Failure| failure.has_role(Role::Error);
-        if self.failures.iter().filter(|old| class(old) == class(&failure)).count() < MOST_FAILURES {
-            self.folded.insert(key, self.failures.len());
-            self.failures.push(failure);
+        // Noise must not crowd out an error that comes after it, and the last of each kind may be what ended the job.
+        let class = |failure: &Failure| (failure.has_role(Role::Error), failure.is_bare);
+        let alike = self.failures.iter().enumerate().filter(|(_, old)| class(old) == class(&failure));
+        let index = alike.map(|(index, _)| index).nth(MOST_FAILURES - 1).unwrap_or(self.failures.len());
+        if let Some(last) = self.failures.get_mut(index) {
+            self.overflowed |= !failure.is_bare;
+            self.folded.retain(|_, at| *at != index);
+            *last = failure;
         } else {
-            self.overflowed |= class(&failure);
+            self.failures.push(failure);
         }
+        self.folded.insert(key, index);
+        index
     }
 }
 

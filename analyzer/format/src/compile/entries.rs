@@ -105,7 +105,7 @@ impl<'a> Scope<'a> {
             reader.require(&span, entry.means.is_some(), "`means` must say what the message means")?;
         } else {
             let plain = entry.when.is_none() && entry.causes.is_empty();
-            reader.require(&span, plain, "roles fact and hint take neither `when` nor `causes`")?;
+            reader.require(&span, plain, "roles fact, hint and complaint take neither `when` nor `causes`")?;
         }
 
         let mut patterns = entry.patterns().to_vec();
