@@ -4,12 +4,14 @@ SERVE ?=
 TARGETS ?=
 # Arguments for tests/repairs/run.py, such as REPAIRS='torchaudio-newer --logs /tmp/logs'.
 REPAIRS ?=
+# The cargo profile of the wheels that `make test-python` builds.
+PROFILE ?= release
 WINDOWS := x86_64-pc-windows-gnu
 # scripts/install-test-tools.sh puts uv here, if the machine has none.
 WITH_UV := PATH="$$PATH:$(CURDIR)/target/uv/bin"
 AS_ROOT := $(if $(filter 0,$(shell id -u)),--include-ignored)
 
-.PHONY: run build test test-repairs test-cluster lint bench dist test-dist test-windows wasm-target windows-target
+.PHONY: run build test test-python test-repairs test-cluster lint bench dist test-dist test-windows wasm-target windows-target
 
 run: build
 	@echo "The agent is $(CURDIR)/target/release/gputriage-agent"
@@ -24,6 +26,10 @@ test: wasm-target
 	scripts/fetch-nvidia-libraries.sh target/tmp/nvidia
 	$(WITH_UV) cargo test --locked --workspace --no-fail-fast -- $(AS_ROOT)
 	$(WITH_UV) python3 -B tests/repairs/run.py target/debug/gputriage-agent --quick
+	GPUTRIAGE_AGENT=target/debug/gputriage-agent PYTHONPATH=python python3 -B -m unittest discover python/tests
+
+test-python: wasm-target
+	PROFILE=$(PROFILE) python3 -B tests/dist/wheel_users.py --verbose
 
 test-repairs:
 	scripts/install-test-tools.sh uv
@@ -50,6 +56,7 @@ lint: wasm-target windows-target
 bench: build
 	cargo bench --locked --bench speed --bench page --bench load --bench cluster
 	benches/backlog.py
+	benches/module.py target/release/gputriage-agent
 
 dist: wasm-target
 	scripts/dist.sh $(TARGETS)

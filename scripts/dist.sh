@@ -31,14 +31,22 @@ for target in "$@"; do
   for program in gputriage-agent gputriage; do
     folder=$stage/$program-$target
     mkdir -p "$folder" "$stage/wheel"
-    flags=(--locked --profile dist --zig --target "$target" --out "$stage/wheel")
+    flags=(--profile dist --zig --target "$target" --out "$stage/wheel")
     [[ $target != *linux* ]] || flags+=(--compatibility manylinux2014)
-    [ "$program" != gputriage ] || flags+=(--features release-page)
-    (cd "packaging/$program" && maturin build "${flags[@]}")
+    if [ "$program" = gputriage-agent ]; then
+      (cd packaging/gputriage-agent && maturin build "${flags[@]}")
+    else
+      # This wheel has the agent too; pyproject.toml names the folder.
+      rm -rf target/wheel-data
+      install -D -m 755 -t target/wheel-data/scripts "$stage/gputriage-agent-$target"/gputriage-agent*
+      maturin build "${flags[@]}" --features release-page
+    fi
 
     # The archive has the wheel's very program.
     python -m zipfile --extract "$stage"/wheel/*.whl "$stage/wheel/unpacked"
-    install -m 755 "$stage"/wheel/unpacked/*.data/scripts/* "$folder"
+    file=$program
+    [[ $target == *linux* ]] || file+=.exe
+    install -m 755 "$stage"/wheel/unpacked/*.data/scripts/"$file" "$folder"
     size=$(cat "$folder"/* | wc -c)
     if [ "$program" = gputriage-agent ] && [ "$size" -ge $largest_agent ]; then
       echo "The agent for $target has $size bytes, and must stay under $largest_agent." >&2

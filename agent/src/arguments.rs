@@ -36,6 +36,8 @@ pub enum Mode {
     Run(Run),
     /// Mend the Python packages of an environment, and prove the result
     Fix(Fix),
+    /// Serve the diagnosis to an assistant, over the Model Context Protocol on standard input and output
+    Mcp(Mcp),
     /// Print the completions for a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -99,22 +101,17 @@ impl Fix {
     pub fn options(&self) -> Options {
         Options {
             log: self.log.clone(),
-            output: None,
-            upload: None,
-            yes: false,
-            include_name: false,
             format: self.format,
             no_redact: self.no_redact,
             python: self.python.clone(),
-            deep: false,
-            passive: false,
             timeout: self.timeout,
             knowledge: self.knowledge.clone(),
+            ..Options::default()
         }
     }
 }
 
-#[derive(Clone, clap::Args)]
+#[derive(Clone, Default, clap::Args)]
 pub struct Options {
     /// A log to diagnose with the facts; `-` reads standard input. It is never uploaded
     #[arg(long, value_name = "FILE")]
@@ -149,6 +146,22 @@ pub struct Options {
     /// How long the probes may take together
     #[arg(long, value_name = "SECONDS", default_value_t = PROBE_SECONDS, value_parser = seconds())]
     pub timeout: u64,
+    #[command(flatten)]
+    pub knowledge: KnowledgeFolders,
+}
+
+impl Options {
+    /// For a caller that only looks, and shows the result itself.
+    pub fn passive(knowledge: &KnowledgeFolders) -> Options {
+        Options { passive: true, timeout: PROBE_SECONDS, knowledge: knowledge.clone(), ..Options::default() }
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Mcp {
+    /// The interpreter, or the folder of the environment, to look at instead of the active one
+    #[arg(long, value_name = "PATH")]
+    pub python: Option<PathBuf>,
     #[command(flatten)]
     pub knowledge: KnowledgeFolders,
 }

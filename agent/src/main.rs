@@ -2,7 +2,7 @@
 //!
 //! A [`subject`] says whose environment is in question. The [`probe`]s look, and judge nothing; whatever loads a driver
 //! library runs in a [`child`]. The document is [`mask`]ed, and [`report`] then prints, writes or [`upload`]s it.
-//! Only [`fix`] changes anything.
+//! Only [`fix`] changes anything. [`mcp`] and [`python_module`] give the same answers to other programs.
 
 // What only `run`, `--pid` and the probes of Linux use is left over on Windows. The Linux build still reports dead code.
 #![cfg_attr(windows, allow(dead_code))]
@@ -14,7 +14,9 @@ mod error;
 mod fix;
 mod folder;
 mod mask;
+mod mcp;
 mod probe;
+mod python_module;
 mod report;
 #[cfg(unix)]
 mod run;
@@ -36,11 +38,14 @@ fn main() -> ExitCode {
     unsafe {
         libc::signal(libc::SIGCHLD, libc::SIG_DFL)
     };
-    // The parser does not know of the child, since it would offer it among the completions.
+    // The parser does not know of these two, since it would offer them among the completions.
     if let [_, mode, request] = &std::env::args_os().collect::<Vec<_>>()[..]
         && mode == child::SUBCOMMAND
     {
         return child::serve(&request.to_string_lossy()).unwrap_or_else(Error::report);
+    }
+    if std::env::args_os().nth(1).is_some_and(|mode| mode == python_module::SUBCOMMAND) {
+        return python_module::serve().unwrap_or_else(Error::report);
     }
     let arguments = Arguments::parse();
     let result = match arguments.mode.unwrap_or(Mode::Probe(arguments.probe)) {
@@ -50,6 +55,7 @@ fn main() -> ExitCode {
         #[cfg(windows)]
         Mode::Run(_) => Err(Error::Input("`run` works only on Linux; save the output, and give it to --log".into())),
         Mode::Fix(arguments) => fix::fix(&arguments),
+        Mode::Mcp(arguments) => mcp::serve(&arguments).map(|()| ExitCode::SUCCESS),
         Mode::Completions { shell } => completions(shell).map(|()| ExitCode::SUCCESS),
     };
     result.unwrap_or_else(Error::report)

@@ -80,6 +80,7 @@ pub struct Document {
     pub time: u64,
     pub node: Node,
     /// Whose environment this is: `shell`, or `process` (`--pid`) or `command` (`run`) when the agent watched the job.
+    /// The Python module's is `caller`, and is never written.
     pub subject: String,
     pub platform: Platform,
     pub pci: Seen<Vec<PciDevice>>,

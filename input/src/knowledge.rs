@@ -10,7 +10,7 @@ use gputriage_analyzer::{Knowledge, KnowledgeFile, KnowledgeProblem};
 use crate::Unreadable;
 
 /// The flag, to flatten into a command's arguments.
-#[derive(Clone, clap::Args)]
+#[derive(Clone, Default, clap::Args)]
 pub struct KnowledgeFolders {
     /// A folder of your own signatures and causes, used with the built-in ones
     #[arg(long = "knowledge", value_name = "DIR")]

@@ -91,8 +91,16 @@ class Installed(unittest.TestCase):
     def test_wheel(self) -> None:
         self.output(sys.executable, "-m", "venv", "venv")
         scripts = self.folder / "venv" / ("Scripts" if WINDOWS else "bin")
-        self.output(scripts / "pip", "install", "--no-index", "--find-links", DIST, *PROGRAMS)
+        self.output(scripts / "pip", "install", "--no-index", "--find-links", DIST, "gputriage")
         self.use(scripts)
+        script = "import gputriage; print(gputriage.diagnose('train.log').findings[0].cause)"
+        self.assertEqual(self.output(scripts / "python", "-c", script).strip(), CAUSE)
+
+    def test_wheel_of_the_agent_alone(self) -> None:
+        self.output(
+            sys.executable, "-m", "pip", "install", "--no-index", "--find-links", DIST, "-t", "site", PROGRAMS[1]
+        )
+        self.assertRegex(self.output(self.folder / "site/bin" / PROGRAMS[1], "--version"), "^gputriage-agent ")
 
     def test_archive(self) -> None:
         self.use(self.unpacked())

@@ -46,10 +46,63 @@ pub struct Context {
     pub deadline: Instant,
 }
 
+impl Context {
+    fn new(subject: &Subject, options: &Options) -> Arc<Context> {
+        let timeout = Duration::from_secs(options.timeout);
+        Arc::new(Context { subject: subject.clone(), timeout, deadline: Instant::now() + timeout })
+    }
+}
+
 /// `python` is an interpreter that the user named.
 pub fn gather(subject: &Subject, python: Option<PathBuf>, options: &Options, knowledge: &Knowledge) -> Document {
-    let timeout = Duration::from_secs(options.timeout);
-    let context = Arc::new(Context { subject: subject.clone(), timeout, deadline: Instant::now() + timeout });
+    look(subject, python, options, knowledge, true)
+}
+
+/// The same without touching the driver, which [`ask_driver`] can make up for.
+pub fn gather_from_files(
+    subject: &Subject,
+    python: Option<PathBuf>,
+    options: &Options,
+    knowledge: &Knowledge,
+) -> Document {
+    look(subject, python, options, knowledge, false)
+}
+
+/// Opens the device nodes and loads the driver's libraries. It creates no context.
+pub fn ask_driver(document: &mut Document, subject: &Subject, python: Option<PathBuf>, options: &Options) {
+    start_driver(&Context::new(subject, options), document, python)(document);
+}
+
+fn start_driver(
+    context: &Arc<Context>,
+    document: &Document,
+    python: Option<PathBuf>,
+) -> impl FnOnce(&mut Document) + use<> {
+    let listed = document.device_nodes.clone();
+    let nodes = start(context, move |context| listed.map(|nodes| device_nodes::open(nodes, context)));
+    let families = [Family::Cuda, Family::Nvml, Family::Nvcuvid].map(|family| {
+        let named = python.clone();
+        start(context, move |context| libraries::probe(family, context, python::locate(&context.subject, named)))
+    });
+    move |document| {
+        document.device_nodes = nodes().unwrap_or_else(late);
+        [document.libcuda, document.nvml, document.nvcuvid] =
+            families.map(|family| family().map_or_else(late, Seen::Found));
+    }
+}
+
+fn late<T>() -> Seen<T> {
+    Seen::Unknown("a file system did not answer in time".to_owned())
+}
+
+fn look(
+    subject: &Subject,
+    python: Option<PathBuf>,
+    options: &Options,
+    knowledge: &Knowledge,
+    asks_driver: bool,
+) -> Document {
+    let context = Context::new(subject, options);
     let mut document = Document {
         kind: KIND.to_owned(),
         schema: SCHEMA,
@@ -69,8 +122,7 @@ pub fn gather(subject: &Subject, python: Option<PathBuf>, options: &Options, kno
 
     // The rest follows paths that may lie on a dead network share, or touches the driver.
     let platform = start(&context, |context| platform::probe(&context.subject));
-    let listed = document.device_nodes.clone();
-    let nodes = start(&context, move |context| listed.map(|nodes| device_nodes::open(nodes, context)));
+    let driver = asks_driver.then(|| start_driver(&context, &document, python.clone()));
     let (named, knowledge) = (python.clone(), knowledge.clone());
     let software = start(&context, move |context| {
         let installation = python::locate(&context.subject, named);
@@ -83,19 +135,14 @@ pub fn gather(subject: &Subject, python: Option<PathBuf>, options: &Options, kno
             installation,
         )
     });
-    let families = [Family::Cuda, Family::Nvml, Family::Nvcuvid].map(|family| {
-        let named = python.clone();
-        start(&context, move |context| libraries::probe(family, context, python::locate(&context.subject, named)))
-    });
 
-    let late = || "a file system did not answer in time".to_owned();
     document.platform = platform().unwrap_or_else(platform::basics);
-    document.device_nodes = nodes().unwrap_or_else(|| Seen::Unknown(late()));
     let installation;
     (document.python, document.toolkit, installation) =
-        software().unwrap_or_else(|| (Seen::Unknown(late()), Default::default(), None));
-    [document.libcuda, document.nvml, document.nvcuvid] =
-        families.map(|family| family().map_or_else(|| Seen::Unknown(late()), Seen::Found));
+        software().unwrap_or_else(|| (late(), Default::default(), None));
+    if let Some(finish) = driver {
+        finish(&mut document);
+    }
 
     let gpu = live::probe(&mut document, &context, options.passive);
     if let (Seen::Found(python), Some(installation), true) = (&mut document.python, installation, options.deep) {

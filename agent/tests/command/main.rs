@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod knowledge;
+mod mcp;
 mod nodes;
 mod options;
 mod run;

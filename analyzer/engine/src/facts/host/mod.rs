@@ -63,7 +63,9 @@ impl HostFacts {
         toolkit::read(&mut host, framework, after_the_fact);
         trouble::read(&mut host);
 
-        let watched = matches!(document.subject.as_str(), "process" | "command");
+        // A process that calls the agent itself hands it its variables as they now are.
+        let is_caller = document.subject == "caller";
+        let watched = is_caller || matches!(document.subject.as_str(), "process" | "command");
         let elsewhere = after_the_fact && machine::is_login_node(document) && !watched;
         let mut facts = Facts::default();
         for (name, value) in host.found {
@@ -73,7 +75,9 @@ impl HostFacts {
                 _ if elsewhere && hardware => Strength::Prose,
                 // `run` probes once the command has ended, and a script can change its own variables.
                 Some(Scope::Moment) if after_the_fact && document.subject != "process" => Strength::Later,
-                Some(Scope::Process) if after_the_fact && (!watched || is_scriptable(&name)) => Strength::Later,
+                Some(Scope::Process) if after_the_fact && !is_caller && (!watched || is_scriptable(&name)) => {
+                    Strength::Later
+                }
                 _ => Strength::Firm,
             };
             facts.add(&name, Observation::new(value, strength, Origin::Host));
