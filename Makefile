@@ -11,7 +11,7 @@ WINDOWS := x86_64-pc-windows-gnu
 WITH_UV := PATH="$$PATH:$(CURDIR)/target/uv/bin"
 AS_ROOT := $(if $(filter 0,$(shell id -u)),--include-ignored)
 
-.PHONY: run build test test-python test-repairs test-cluster lint bench dist test-dist test-windows wasm-target windows-target
+.PHONY: run build test test-python test-repairs test-gpu test-cluster lint bench dist test-dist test-windows wasm-target windows-target
 
 run: build
 	@echo "The agent is $(CURDIR)/target/release/gputriage-agent"
@@ -35,6 +35,12 @@ test-repairs:
 	scripts/install-test-tools.sh uv
 	cargo build --locked -p gputriage-agent
 	$(WITH_UV) python3 -B tests/repairs/run.py target/debug/gputriage-agent $(REPAIRS)
+
+test-gpu:
+	@nvidia-smi --list-gpus 2>/dev/null | grep -q '^GPU' || { echo "This test needs an NVIDIA GPU, and nvidia-smi lists none." >&2; exit 1; }
+	scripts/install-test-tools.sh uv
+	cargo build --locked -p gputriage-agent
+	$(WITH_UV) python3 -B tests/gpu/run.py target/debug/gputriage-agent fixtures/gpu
 
 test-cluster: wasm-target
 	cargo build --locked --workspace

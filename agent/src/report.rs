@@ -5,7 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use gputriage_analyzer::{Analyzer, HostFacts, Knowledge};
+use gputriage_analyzer::{Analyzer, Diagnosis, HostFacts, Knowledge};
 use gputriage_document::Document;
 use gputriage_input::{Logs, is_standard_stream, require_text};
 use reqwest::Url;
@@ -31,6 +31,7 @@ pub struct Report<'a> {
     logs: Option<Analyzer>,
     /// Where the diagnosis goes.
     stream: Stream,
+    is_of_a_job: bool,
     /// Standard input has held a log, or the input of a command, so what is left in a pipe is not an answer.
     stdin_is_spent: bool,
 }
@@ -47,6 +48,7 @@ impl<'a> Report<'a> {
             options,
             knowledge,
             logs: None,
+            is_of_a_job: stream == Stream::Stderr,
             stdin_is_spent: stream == Stream::Stderr || options.log.iter().any(|log| is_standard_stream(log)),
             stream: if output.is_some_and(is_standard_stream) { Stream::Stderr } else { stream },
         };
@@ -73,9 +75,13 @@ impl<'a> Report<'a> {
         let host = document.map(|document| HostFacts::parse(pretty(document).as_bytes())).transpose();
         let host = host.map_err(|error| Error::Failed(format!("what the agent gathered {error}")))?;
         let alone = || analyzer(self.knowledge, self.options).diagnose_with(host.as_slice());
-        let diagnosis = self.logs.as_ref().map_or_else(alone, |logs| logs.diagnose_with(host.as_slice()));
+        let mut diagnosis = self.logs.as_ref().map_or_else(alone, |logs| logs.diagnose_with(host.as_slice()));
         let text = match (self.options.format, document) {
             (Format::Block, Some(document)) => block::fenced(document),
+            // People run jobs on machines without a GPU on purpose.
+            (Format::Text, Some(_)) if self.is_of_a_job && take_absent_gpu(&mut diagnosis) => {
+                diagnosis.to_text(true)
+            }
             (Format::Text, Some(document)) => {
                 // A log outweighs some of the host's facts, and the table is about the host.
                 let alone = self.logs.is_some().then(alone);
@@ -136,6 +142,14 @@ impl<'a> Report<'a> {
         }
         answered.then(|| matches!(answer.trim().to_ascii_lowercase().as_str(), "y" | "yes")).ok_or_else(unanswered)
     }
+}
+
+/// Leaves one line of the warning that the machine has no GPU, and says whether there was one.
+fn take_absent_gpu(diagnosis: &mut Diagnosis) -> bool {
+    let Some(at) = diagnosis.host_warnings.iter().position(|it| it.cause == "device.none-present") else { return false };
+    let warning = diagnosis.host_warnings.remove(at);
+    diagnosis.notes.push(format!("{}, but nothing in the output points to that.", warning.title));
+    true
 }
 
 /// Markdown and the brief are made to be posted, so what they quote from a log is masked too.

@@ -67,6 +67,7 @@ class UnderWine(unittest.TestCase):
             self.assertEqual(seen, {"unknown": "this probe does not apply on Windows"})
         self.assertIn("do not apply on Windows", text)
         self.assertNotIn("device.none-present", text)
+        self.assertIn("driver.not-installed", text)
         for arguments in [["run", "--", "cmd"], ["--pid", "4"]]:
             code, text = self.agent(*arguments)
             self.assertEqual((code, "works only on Linux" in text), (2, True), text)

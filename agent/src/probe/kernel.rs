@@ -8,7 +8,7 @@ use super::{read, within};
 
 const MODULES: [&str; 6] = ["nouveau", "nvidia", "nvidia_drm", "nvidia_peermem", "nvidia_uvm", "vfio_pci"];
 /// The kernel cuts a process's name at 15 characters.
-const DAEMONS: [&str; 3] = ["nv-fabricmanage", "nvidia-cuda-mps", "nvidia-persiste"];
+const DAEMONS: [&str; 4] = ["nv-fabricmanage", "nvidia-cuda-mps", "nvidia-persiste", "slurmd"];
 const SECURE_BOOT: &str = "/sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c";
 
 pub fn probe() -> Kernel {

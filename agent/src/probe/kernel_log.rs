@@ -18,8 +18,7 @@ pub fn probe() -> Seen<Vec<KernelMessage>> {
         Ok(file) => BufReader::with_capacity(16 * 1024, file),
         Err(error) => return Seen::Unknown(format!("/dev/kmsg: {error}")),
     };
-    let uptime = super::read("/proc/uptime").found().and_then(|it| it.split('.').next()?.parse::<u64>().ok());
-    let Some(uptime) = uptime else { return Seen::Unknown("the uptime is not known".to_owned()) };
+    let Some(uptime) = seconds_awake() else { return Seen::Unknown("the uptime is not known".to_owned()) };
 
     let mut messages: Vec<KernelMessage> = Vec::new();
     let mut record = Vec::new();
@@ -42,9 +41,18 @@ pub fn probe() -> Seen<Vec<KernelMessage>> {
     Seen::Found(messages)
 }
 
+/// The clock of the log's stamps. Unlike `/proc/uptime`, it stands still while the machine sleeps.
+fn seconds_awake() -> Option<u64> {
+    let mut now = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: the pointer is to a live `timespec`.
+    (unsafe { libc::clock_gettime(libc::CLOCK_MONOTONIC, &raw mut now) } == 0).then_some(())?;
+    now.tv_sec.try_into().ok()
+}
+
 /// A record is `priority,sequence,microseconds,flags;text`.
 fn parse(record: &str, uptime: u64) -> Option<KernelMessage> {
     let (header, text) = record.trim_end().split_once(';')?;
+    let is_nonfatal = text.contains("Nonfatal");
     let text = if text.contains("Killed process") {
         // The rest names somebody's program and user.
         text.split(" (").next()?
@@ -54,13 +62,18 @@ fn parse(record: &str, uptime: u64) -> Option<KernelMessage> {
         text.split(", pid=").next().filter(|_| !loading && wanted.iter().any(|word| text.contains(word)))?
     };
     let seconds = header.split(',').nth(2)?.parse::<u64>().ok()? / 1_000_000;
-    Some(KernelMessage { age_seconds: uptime.saturating_sub(seconds), text: text.chars().take(200).collect() })
+    let mut text: String = text.chars().take(200).collect();
+    // That word can stand behind the program's name.
+    if is_nonfatal && !text.contains("Nonfatal") {
+        text += ", Nonfatal";
+    }
+    Some(KernelMessage { age_seconds: uptime.saturating_sub(seconds), text })
 }
 
-/// An Xid is its device and number; other messages are alike if only their figures differ.
+/// An Xid is its device, number and severity; other messages are alike if only their figures differ.
 fn kind(text: &str) -> String {
     if text.contains("Xid") {
-        text.split(',').take(1).collect()
+        text.split(',').take(1).chain(text.matches("Nonfatal")).collect()
     } else {
         text.replace(|c: char| c.is_ascii_digit(), "")
     }

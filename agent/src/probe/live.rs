@@ -2,7 +2,7 @@
 
 use std::{
     path::{Path, PathBuf},
-    time::Instant,
+    time::{Duration, Instant},
 };
 
 use gputriage_document::{Device, Document, Library, LiveTest, Seen};
@@ -39,20 +39,20 @@ pub fn probe(document: &mut Document, context: &Context, passive: bool) -> Gpu {
         devices.iter_mut().for_each(|device| device.test = obstacle(device).map(skipped));
         return devices.first().and_then(obstacle).map_or(Gpu::None, Gpu::Taken);
     };
-    // With little time left, a healthy GPU would look as if it hung.
-    if context.deadline.saturating_duration_since(Instant::now()) < context.timeout / 2 {
+    // Of the probes so far, the start of the driver takes longest.
+    if !has_time(context, context.timeout / 2, (context.deadline - context.timeout).elapsed()) {
         devices[index].test = Some(skipped("the other probes left too little time; raise --timeout"));
         return Gpu::Free(index);
     }
     let mut subject = context.subject.clone();
     let _link = (!has_plain_name).then(|| lead_cudarc_to(&path, &mut subject));
-    let ordinal = index as i32;
+    let (ordinal, started) = (index as i32, Instant::now());
     let test = child::ask(&Request::KernelTest { libcuda: path.clone(), ordinal }, &subject, context.deadline).test;
     let passed = test.outcome == "passed";
     devices[index].test = Some(test);
 
     let Seen::Found(decoders) = &mut document.nvcuvid else { return Gpu::Free(index) };
-    let has_time = context.deadline.saturating_duration_since(Instant::now()) > context.timeout / 4;
+    let has_time = has_time(context, context.timeout / 4, started.elapsed());
     if let Some(decoder) =
         decoders.iter_mut().find(|it| passed && has_time && !it.picked_as.is_empty() && it.outcome == "loaded")
     {
@@ -61,6 +61,13 @@ pub fn probe(document: &mut Document, context: &Context, passive: bool) -> Gpu {
         *decoder = Library { outcome, detail, calls, devices, ..decoder.clone() };
     }
     Gpu::Free(index)
+}
+
+/// With too little time left, a healthy GPU would look as if it hung. Without persistence mode each child starts the GPUs
+/// afresh, so the last one shows what the next will cost.
+fn has_time(context: &Context, least: Duration, last_child: Duration) -> bool {
+    let needed = least.max(last_child.mul_f32(1.5) + context.timeout / 10);
+    context.deadline.saturating_duration_since(Instant::now()) >= needed
 }
 
 /// Of the libraries that list devices, the one that the subject has loaded, else the one that it would load.
@@ -89,6 +96,8 @@ fn obstacle(device: &Device, managed: &[Device]) -> Option<&'static str> {
         (Some((used, total)), _) if used > MOST_IDLE_BYTES.min(total / 10) => Some("the GPU is in use"),
         _ if before_maxwell => Some("the GPU is older than the test kernel supports"),
         (Some(_), Some(_)) => None,
+        // A GPU that shares the host's memory, such as a GB10, has no figures for it.
+        (None, Some(_)) if gpu.holders.is_some() && gpu.error.is_none() => None,
         _ => Some(UNKNOWN),
     }
 }

@@ -28,10 +28,19 @@ pub fn probe(subject: &Subject) -> Platform {
         return Platform { programs: [on_path("nvcc")].into(), ..basics() };
     }
     Platform {
-        paths: PATHS.into_iter().filter_map(exists).collect(),
+        paths: PATHS.into_iter().filter_map(exists).chain(slurm_configuration(subject)).collect(),
         programs: PROGRAMS.into_iter().map(on_path).collect(),
         ..basics()
     }
+}
+
+/// Whether `sbatch` has a cluster to talk to. Where it is a site's own build, it may look anywhere.
+fn slurm_configuration(subject: &Subject) -> Option<(String, bool)> {
+    let is_packaged = ["/usr/bin", "/bin"].map(Path::new).contains(&subject.find_program("sbatch")?.parent()?);
+    let is_named = ["SLURM_CONF", "SLURM_CONF_SERVER"].into_iter().any(|name| subject.variable(name).is_some());
+    let folders = ["/etc/slurm", "/etc/slurm-llnl", "/run/slurm/conf"].map(Path::new);
+    let is_found = is_named || folders.iter().any(|folder| folder.join("slurm.conf").exists());
+    (is_found || is_packaged).then(|| ("slurm.conf".to_owned(), is_found))
 }
 
 /// The part that needs no search.

@@ -58,7 +58,7 @@ fn real_stub_before_the_driver() {
 
 #[test]
 fn real_stub_that_only_numba_picks() {
-    let outcome = Host::bare(1).stub("libcuda.so").has(&["driver.stub-library"]);
+    let outcome = Host::bare(1).stub("libcuda.so").toolkit("12.2.0").venv(&["numba-0.60.0"]).has(&["driver.stub-library"]);
     assert_eq!(outcome.fact("libcuda.numba_path"), "/usr/local/cuda/lib64/stubs/libcuda.so");
     assert_eq!(outcome.fact("libcuda.pytorch_path"), system(&format!("libcuda.so.{DRIVER}")));
 }
@@ -229,4 +229,15 @@ fn a_failure_with_no_known_cause_is_not_called_healthy() {
     host.has(&[]).says("cuInit returns 3").says("RmInitAdapter failed");
     let text = host.shell("gputriage-agent").succeeded().stdout;
     assert!(text.contains("gputriage does not know why"), "{text}");
+}
+
+#[test]
+fn compat_library_mounted_beside_the_hosts_on_a_gpu_that_refuses_it() {
+    let host = Host::docker(1).library(&system(""), "libcuda", "570.124.06", stand_in("libcuda", "SOUND"));
+    host.figure("cuInit", 804).has(&["driver.compat-library-conflict"]).says(&format!("ln -sf libcuda.so.{DRIVER}"));
+}
+
+#[test]
+fn nova_core_holds_the_gpu() {
+    Host::empty().card(0, Some("NovaCore")).has(&["driver.not-installed"]).says("blacklist nova_core");
 }

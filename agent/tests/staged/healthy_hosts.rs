@@ -98,3 +98,33 @@ fn busy_gpu_and_a_program_that_once_faulted() {
 fn newer_toolkit_that_nothing_runs_on() {
     is_healthy(&Host::bare(1).toolkit("13.0.1").torch("2.5.1", Some("12.4"), MODERN).venv(&["numba-0.60.0"]));
 }
+
+#[test]
+fn forward_compatibility_mounted_beside_the_hosts_library() {
+    let host = Host::docker(1).library(&system(""), "libcuda", "570.124.06", stand_in("libcuda", "SOUND"));
+    assert_eq!(is_healthy(&host).fact("libcuda.kind"), "compat");
+}
+
+#[test]
+fn driver_that_takes_seconds_to_start_in_each_process() {
+    for milliseconds in [4500, 6300] {
+        is_healthy(&Host::bare(1).figure("cuInit_ms", milliseconds));
+    }
+}
+
+#[test]
+fn nvlink_event_that_is_not_fatal() {
+    for rest in ["RLW_RSPCOL Nonfatal XC0 i0 Link 03", "pid=99, name=python, RLW_RSPCOL Nonfatal XC0 i0 Link 03"] {
+        is_healthy(&Host::bare(2).kernel_logs(&format!("NVRM: Xid (PCI:0000:01:00): 145, {rest}")));
+    }
+}
+
+#[test]
+fn stubs_folder_that_no_installed_framework_would_pick() {
+    is_healthy(&Host::bare(1).stub("libcuda.so").torch("2.5.1", Some("12.4"), MODERN));
+}
+
+#[test]
+fn gpu_that_shares_the_hosts_memory() {
+    assert_eq!(is_healthy(&Host::bare(1).figure("shares_host_memory", 1)).fact("gpu.test"), "passed");
+}

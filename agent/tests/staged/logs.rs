@@ -127,3 +127,18 @@ fn extension_built_without_nvcc() {
         .finds(&["install.build-toolchain"])
         .says("no nvcc");
 }
+
+#[test]
+fn only_a_machine_that_has_a_cluster_to_send_jobs_to_is_a_login_node() {
+    let with_client = || Host::empty().mount("/bin/sbatch", "/bin/true".into());
+    with_client().explain(NO_GPUS).finds(&["device.none-present"]);
+    let outcome = with_client().file("/etc/slurm/slurm.conf", "").explain(NO_GPUS);
+    assert_eq!(outcome.fact("platform.login_node"), true);
+    assert_ne!(outcome.diagnosis()["findings"][0]["confidence"], "confirmed");
+}
+
+#[test]
+fn a_job_that_fails_for_another_reason_hears_of_the_absent_gpu_in_one_line() {
+    let said = Host::empty().shell(r#"gputriage-agent run -- sh -c 'echo "KeyError: 7" >&2; exit 1'"#).stderr;
+    assert_eq!(said.lines().filter(|line| line.contains("GPU")).count(), 1, "{said}");
+}

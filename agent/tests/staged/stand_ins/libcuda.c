@@ -5,6 +5,7 @@ static int visible[16], count;
 
 int cuInit(unsigned flags) {
     misbehave();
+    usleep(1000 * figure("cuInit_ms", 0));
     trace("loaded by user", geteuid());
     int gpus = figure("gpus", 1), status = figure("cuInit", 0);
     char *list = getenv("CUDA_VISIBLE_DEVICES"), *end;

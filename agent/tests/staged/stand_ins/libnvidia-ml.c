@@ -18,6 +18,7 @@ int nvmlDeviceGetPciInfo_v3(long gpu, struct pci *pci) {
 }
 
 int nvmlDeviceGetMemoryInfo_v2(long gpu, struct memory *memory) {
+    if (figure("shares_host_memory", 0)) return 3;
     memory->total = 16ULL << 30;
     memory->used = of_gpu("used_mib", gpu - 1, 4) << 20;
     memory->free = memory->total - memory->used;

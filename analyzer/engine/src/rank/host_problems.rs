@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use gputriage_model::{Finding, Source};
+use gputriage_knowledge::Model;
+use gputriage_model::{Finding, Source, Value};
 
 use super::{Evidence, candidates::Candidate, eval::Context, report::Names, scene::Scene, situation::Situation};
 use crate::{
@@ -12,7 +13,7 @@ use crate::{
     scan::Scan,
 };
 
-/// Each framework looks for libcuda in its own way, so each is asked.
+/// Each framework looks for libcuda in its own way, so each one that is in use is asked.
 pub fn of(knowledge: &Knowledge, given: &Evidence, host: &Host) -> Vec<Finding> {
     let (model, nothing, no_scan) = (knowledge.model(), Facts::default(), Scan::default());
     let situation = Situation::new(knowledge, &no_scan, Some(host.facts), &nothing);
@@ -21,10 +22,14 @@ pub fn of(knowledge: &Knowledge, given: &Evidence, host: &Host) -> Vec<Finding> 
     let answers = doubted.as_ref().map_or(&nothing, |it| &it.answers);
     let names = Names { inputs: given.inputs, host: host.name.clone() };
     let mut found: Vec<(Finding, &[String])> = Vec::new();
-    let (base, others): (Vec<_>, Vec<_>) = model.frameworks().partition(|it| it.is_base);
-    for framework in base.into_iter().chain(others) {
+    let frameworks = model.packages.iter().filter_map(|(name, it)| Some((name, it.framework.as_ref()?)));
+    let (base, others): (Vec<_>, Vec<_>) = frameworks.partition(|(_, it)| it.is_base);
+    for (package, framework) in base.into_iter().chain(others) {
         let facts = host.facts.facts(model, Some(framework), false);
         let view = View::new(model, &nothing, &nothing, &facts, answers, Some(framework));
+        if !framework.is_base && !may_be_used(model, &view, package) {
+            continue;
+        }
         let context = Context { knowledge, view: &view, symptoms: &[], seen: &BTreeMap::new() };
         for (id, cause) in &model.causes {
             if let Some(candidate) =
@@ -40,6 +45,16 @@ pub fn of(knowledge: &Knowledge, given: &Evidence, host: &Host) -> Vec<Finding> 
     findings.sort_by_key(|finding| (downstream.contains(&&finding.cause), finding.cause.starts_with("install.")));
     findings.append(&mut failed_jobs(knowledge, host, &findings));
     findings
+}
+
+/// Where no Python was found, any framework may be. But a stub that only such a one would pick is on many a sound host.
+fn may_be_used(model: &Model, view: &View, package: &str) -> bool {
+    let is = |fact: &str, value: Value| view.get(fact).is_some_and(|it| it.value == value);
+    if view.get("python.executable").is_none() {
+        return !is("libcuda.kind", "stub".into());
+    }
+    let is_installed = view.look_up(model, &format!("package.{package}")).is_some_and(|it| it.value.kind().is_some());
+    is_installed && !is(&format!("python.{package}_for_gpu"), false.into())
 }
 
 /// The diagnosis of each framework's failed trial job, from `--deep`.

@@ -16,14 +16,14 @@ pub fn read(host: &mut Host) {
     };
     host.add(
         "gpu.hardware_xid",
-        recent().filter_map(|it| xid(&it.text)).rfind(|number| host.model.tables.hardware_xids.contains(number)),
+        recent().filter(|it| !it.text.contains("Nonfatal")).filter_map(|it| xid(&it.text)).rfind(|number| host.model.tables.hardware_xids.contains(number)),
     );
     let kill = recent().filter(|it| it.text.contains("Killed process")).map(|it| it.age_seconds as usize).min();
     host.add("host.oom_kill", Some(kill.is_some()));
     host.add("host.oom_kill_age", kill);
 
     // The driver says once, at boot, why it does not take a GPU.
-    let refusal = pattern!(r"RmInitAdapter failed|probe routine|not supported by|unsigned module");
+    let refusal = pattern!(r"RmInitAdapter failed|probe routine|already bound to|not supported by|unsigned module");
     let message = log.iter().rfind(|message| refusal.is_match(message.text.as_bytes()));
     host.add("driver.refusal", message.map(|message| message.text.as_str()));
 }

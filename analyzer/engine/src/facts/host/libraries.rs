@@ -118,13 +118,24 @@ fn kind(document: &Document, library: &Library) -> &'static str {
     let of_windows = path.ends_with(".so.1") && library.version.is_none() || library.calls.get("cuInit") == Some(&0);
     if library.calls.get("cuInit") == Some(&STUB_STATUS) || path.contains("/stubs/") {
         "stub"
-    } else if path.contains("/compat/") || path.contains("/cuda-compat/") {
+    } else if path.contains("/compat/") || path.contains("/cuda-compat/") || is_mounted_compat(document, library) {
         "compat"
     } else if path.starts_with("/usr/lib/wsl/") || (machine::is_wsl(document) && of_windows) {
         "wsl"
     } else {
         "driver"
     }
+}
+
+/// A container's runtime can mount the image's compat library beside the host's. It is newer than the kernel module, as an
+/// updated driver's is before a reboot; but it works, or the rest of the module's own libraries are still there.
+fn is_mounted_compat(document: &Document, library: &Library) -> bool {
+    let version = |library: &Library| Version::parse(library.version.as_deref()?);
+    let Some(module) = document.kernel.driver_version.found().and_then(|it| Version::parse(it)) else { return false };
+    let is_the_modules = |it: &Library| version(it).is_some_and(|it| it == module) || it.calls.get("nvmlInit") == Some(&0);
+    let mut others = [&document.libcuda, &document.nvml].into_iter().filter_map(|it| it.items()).flatten();
+    version(library).is_some_and(|it| it.compare(&module).is_gt())
+        && (library.calls.get("cuInit") == Some(&0) || others.any(is_the_modules))
 }
 
 /// How a library failed, as the end of a sentence.

@@ -43,9 +43,11 @@ pub fn is_jetson(document: &Document) -> bool {
     tegra || exists(document, "/etc/nv_tegra_release") == Some(true)
 }
 
-/// A cluster's machine that has no GPU and is not running a job.
+/// A machine from which jobs are sent to a cluster: it has no GPU, and runs no jobs itself.
 pub fn is_login_node(document: &Document) -> bool {
     document.platform.programs.get("sbatch") == Some(&true)
+        && exists(document, "slurm.conf") != Some(false)
+        && !document.kernel.daemons.items().is_some_and(|daemons| daemons.iter().any(|it| it == "slurmd"))
         && variable(&document.env, "SLURM_JOB_ID").is_none()
         && super::gpus::present(document) == Some(false)
 }
