@@ -14,8 +14,11 @@ inputs:
   token:
     description: A token that can read the issue and, to comment or label, write to it.
     default: ${{ github.token }}
+  agent-url:
+    description: The page to which a reply sends a reporter for gputriage-agent. By default, this action's own guide.
+    default: ""
   binary:
-    description: The path of a gputriage that is installed already. Without it, one is built and cached.
+    description: The path of a gputriage that is installed already. Without it, one is built, unless a push, a schedule or a manual run has cached it.
     default: ""
 
 runs:
@@ -31,7 +34,7 @@ runs:
 
     - id: cache
       if: inputs.binary == ''
-      uses: actions/cache@v4
+      uses: actions/cache/restore@v4
       with:
         path: ${{ runner.temp }}/gputriage
         key: ${{ steps.sources.outputs.key }}
@@ -45,8 +48,18 @@ runs:
         cd "$GITHUB_ACTION_PATH"
         cargo install --locked --path . --root "$RUNNER_TEMP/gputriage"
 
-    - shell: bash
+    # A run that an issue or a comment starts may read the cache, but not write to it.
+    - if: inputs.binary == '' && steps.cache.outputs.cache-hit != 'true' && !github.event.issue
+      uses: actions/cache/save@v4
+      with:
+        path: ${{ runner.temp }}/gputriage
+        key: ${{ steps.sources.outputs.key }}
+
+    - if: github.event.issue
+      shell: bash
       env:
+        AGENT_URL: ${{ inputs.agent-url }}
+        ACTION_REPOSITORY: ${{ github.action_repository }}
         BINARY: ${{ inputs.binary || format('{0}/gputriage/bin/gputriage', runner.temp) }}
         COMMENT: ${{ inputs.comment }}
         LABEL: ${{ inputs.label }}

@@ -6,12 +6,26 @@ on:
     types: [opened, edited, reopened]
   issue_comment:
     types: [created, edited, deleted]
+  # These fill the cache, which runs for an issue can only read. GitHub drops an entry that goes unused for a week.
+  push:
+    paths: [.github/workflows/triage.yml]
+  schedule:
+    - cron: "17 3 * * 1,4"
+  workflow_dispatch:
 
 permissions:
   contents: read
   issues: write
 
 jobs:
+  cache:
+    if: ${{ !github.event.issue }}
+    runs-on: ubuntu-latest
+    timeout-minutes: 20
+    permissions: {}
+    steps:
+      - uses: OWNER/gputriage@REF
+
   triage:
     # gputriage makes the same checks; here they save starting a runner.
     if: >-

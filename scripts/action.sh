@@ -25,4 +25,10 @@ if [[ -n $KNOWLEDGE ]]; then
   arguments+=("--knowledge=$KNOWLEDGE")
 fi
 
+if [[ -n ${AGENT_URL:-} ]]; then
+  arguments+=("--agent-url=$AGENT_URL")
+elif [[ -n ${ACTION_REPOSITORY:-} ]]; then
+  arguments+=("--agent-url=$GITHUB_SERVER_URL/$ACTION_REPOSITORY/blob/HEAD/docs/install.md")
+fi
+
 exec "$BINARY" "${arguments[@]}" >>"$GITHUB_STEP_SUMMARY"

@@ -9,6 +9,7 @@ use gputriage_read::{Gzip, Line, Reader, Sieve, Sightings, Sink};
 use crate::{
     Diagnosis, HostFacts, Knowledge, Redactor,
     diagnosis::Gate,
+    project::Project,
     render::markdown::make_quotable,
     tried::{self, Attempt},
 };
@@ -30,6 +31,8 @@ pub struct Analyzer {
     answers: Facts,
     notes: Vec<String>,
     attempts: Vec<Attempt>,
+    /// The one in whose tracker the inputs stand.
+    pub(crate) project: Option<Project>,
     gate: Gate,
     has_log: bool,
     has_pasted_host: bool,
@@ -66,6 +69,7 @@ impl Analyzer {
             answers: Facts::default(),
             notes: Vec::new(),
             attempts: Vec::new(),
+            project: None,
             gate: Gate(Some(Arc::new(Redactor::sparing(knowledge).0))),
             has_log: false,
             has_pasted_host: false,
@@ -121,6 +125,7 @@ impl Analyzer {
         self.answers.append(other.answers, 0);
         self.notes.extend(other.notes);
         self.attempts.extend(other.attempts);
+        self.project = self.project.take().or(other.project);
         if let (Some(own), Some(other)) = (&mut self.gate.0, other.gate.0) {
             Arc::make_mut(own).absorb(&other);
         }
@@ -159,6 +164,7 @@ impl Analyzer {
         let ranked = gputriage_engine::rank(&self.knowledge.engine, &Evidence { hosts: &hosts, ..self.evidence() });
         let mut diagnosis = Diagnosis::new(ranked, self.gate.clone());
         tried::set_aside(&mut diagnosis, &self.attempts);
+        self.project.iter().for_each(|project| project.assign(self.knowledge.model(), &mut diagnosis));
         diagnosis.notes = [self.notes.as_slice(), &diagnosis.notes].concat();
         if diagnosis.findings.is_empty() && diagnosis.host_warnings.is_empty() {
             let note = diagnosis.failed_probe().map(|what| format!("On the host, {what}."));
@@ -183,6 +189,16 @@ impl Analyzer {
         log.lines.public = true;
         log.feed(bytes);
         log.finish();
+    }
+
+    /// The same for a text that tells of the setting. An error in it counts only where the logs so far show none.
+    pub(crate) fn add_public_remark(&mut self, name: &str, text: &str) {
+        let mut remark = self.sibling();
+        remark.add_public_log(name, text.as_bytes());
+        if !self.scan.failures.is_empty() {
+            remark.scan.forget_failures();
+        }
+        self.append(remark);
     }
 
     pub(crate) fn add_attempts(&mut self, attempts: Vec<Attempt>) {
@@ -312,6 +328,9 @@ impl Log<'_> {
             }
         };
         analyzer.notes.extend(trouble.map(|trouble| format!("{name} {trouble}.")));
+        analyzer.notes.extend(summary.others_from.map(|line| {
+            format!("{name} reads as a thread, so other people's comments (the first at line {line}) were left out.")
+        }));
         if summary.thinned
             && analyzer.scan.failures.iter().any(|it| it.input == input && it.count > 1 && !it.has_role(Role::Harmless))
         {

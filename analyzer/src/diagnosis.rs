@@ -48,6 +48,9 @@ pub struct Diagnosis {
     pub notes: Vec<String>,
     /// Fixes that were taken out of the findings, because the reporter of a thread tried them in vain.
     pub tried: Vec<Tried>,
+    /// The leading failure was raised in the code of the project in whose tracker it was reported.
+    #[serde(skip)]
+    pub(crate) is_in_project: bool,
     #[serde(skip)]
     pub(crate) gate: Gate,
 }
@@ -86,6 +89,7 @@ impl Diagnosis {
             weighed_host: ranked.weighed_host,
             notes: ranked.notes,
             tried: Vec::new(),
+            is_in_project: false,
             gate,
         }
     }

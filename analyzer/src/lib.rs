@@ -23,6 +23,7 @@ mod knowledge;
 mod masking;
 mod redactor;
 
+mod project;
 mod render;
 mod tried;
 
@@ -54,4 +55,4 @@ pub use gputriage_model::{
 pub use gputriage_unpack as unpack;
 pub use knowledge::Knowledge;
 pub use redactor::Redactor;
-pub use thread::{IssueAddress, Thread, ThreadError};
+pub use thread::{IssueAddress, Silence, Thread, ThreadError};

@@ -72,6 +72,7 @@ impl Diagnosis {
         let Diagnosis {
             schema: _,
             gate: _,
+            is_in_project: _,
             failures,
             findings,
             suspects,
@@ -96,6 +97,7 @@ impl Diagnosis {
                 meaning,
                 hosts,
                 user_frame,
+                stack,
                 search_url: _,
                 line: _,
                 framework: _,
@@ -106,6 +108,7 @@ impl Diagnosis {
                 ranks: _,
                 went_on: _,
             } = failure;
+            stack.clear();
             visit(message, true);
             visit(excerpt, true);
             each([input].into_iter().chain(meaning).chain(package).chain(hosts), visit);

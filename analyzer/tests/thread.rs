@@ -147,13 +147,13 @@ fn the_diagnosis_follows_an_error_that_changed() {
 #[test]
 fn the_reply_asks_only_for_what_is_missing() {
     let open = diagnose(BUS_ERROR, &[]).to_reply();
-    assert!(open.contains("please post") && open.contains("the environment"), "{open}");
+    assert!(open.contains("please post") && open.contains("if this is the cause, the environment"), "{open}");
     assert_eq!(open.matches("gputriage-agent --format block").count(), 1);
 
     let df = "$ df -h /dev/shm\nFilesystem Size Used Avail Use% Mounted on\nshm 64M 0 64M 0% /dev/shm";
     let settled = diagnose(BUS_ERROR, &[("reporter", df)]);
     assert_eq!(settled.findings[0].confidence, Confidence::Confirmed);
-    assert!(!settled.to_reply().contains("To settle it"));
+    assert!(!settled.to_reply().contains("To settle it") && settled.to_reply().contains("the environment"));
 }
 
 #[test]

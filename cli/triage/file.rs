@@ -14,13 +14,15 @@ use serde_json::value::RawValue;
 use super::{inert, issue::Issue};
 use crate::error::Error;
 
-const HOW: &str = "make it with `gh issue list --json number,title,body,author,comments,state,url,updatedAt`";
+const HOW: &str = "make it with `gh issue list --json number,title,body,author,comments,state,labels,url,updatedAt`";
+/// `gh issue list` gives no more of an issue's comments than this.
+const LISTED_COMMENTS: usize = 100;
 
 pub struct Export {
     /// The repository, if the issues name it, and otherwise the file.
     pub name: String,
     pub issues: Vec<Issue>,
-    /// It holds an issue, and not a list.
+    /// It holds one issue alone.
     pub is_one_issue: bool,
 }
 
@@ -44,7 +46,7 @@ pub fn read(path: &Path) -> Result<Export, Error> {
     let (text, _, _) = encoding_rs::UTF_8.decode(&bytes);
     let bad = |what: String| Error::Input(format!("{name} {what}; {HOW}"));
 
-    let (items, is_one_issue) = items(&text).map_err(|error| bad(format!("is not a list of issues ({error})")))?;
+    let items = items(&text).map_err(|error| bad(format!("is not a list of issues ({error})")))?;
     if text.trim().is_empty() {
         return Err(bad("is empty".to_owned()));
     }
@@ -53,7 +55,8 @@ pub fn read(path: &Path) -> Result<Export, Error> {
             .map_err(|error| bad(format!("has an item {} that is {}", index + 1, inert::line(&error))))
     };
     let issues: Vec<_> = items.par_iter().enumerate().map(parse).collect();
-    let issues = issues.into_iter().collect::<Result<Vec<_>, _>>()?;
+    let mut issues = issues.into_iter().collect::<Result<Vec<_>, _>>()?;
+    issues.iter_mut().filter(|issue| issue.thread.comment_count() == LISTED_COMMENTS).for_each(note_the_cut);
     if let Some(first) = items.first() {
         check_fields(first, bad)?;
     }
@@ -62,11 +65,18 @@ pub fn read(path: &Path) -> Result<Export, Error> {
         return Err(bad("has issues of several repositories, whose numbers would clash".to_owned()));
     }
     let name = repositories.pop_first().unwrap_or_else(|| inert::line(&name));
-    Ok(Export { name, issues, is_one_issue })
+    Ok(Export { name, is_one_issue: issues.len() == 1, issues })
 }
 
-/// The issues in any run of lists and single issues, and whether the text is one issue alone.
-fn items(text: &str) -> serde_json::Result<(Vec<&RawValue>, bool)> {
+fn note_the_cut(issue: &mut Issue) {
+    let (number, cut) =
+        (issue.about.number, format!("has {LISTED_COMMENTS} comments, the most that `gh issue list` gives"));
+    eprintln!("#{number} {cut}; `gh issue view {number} --json` gives any later ones.");
+    issue.notes.push(format!("The export {cut}, so later ones may be missing."));
+}
+
+/// The issues in any run of lists and single issues.
+fn items(text: &str) -> serde_json::Result<Vec<&RawValue>> {
     let mut items = Vec::new();
     for value in serde_json::Deserializer::from_str(text).into_iter::<&RawValue>() {
         match value? {
@@ -74,8 +84,7 @@ fn items(text: &str) -> serde_json::Result<(Vec<&RawValue>, bool)> {
             issue => items.push(issue),
         }
     }
-    let is_one_issue = items.len() == 1 && text.trim_start().starts_with('{');
-    Ok((items, is_one_issue))
+    Ok(items)
 }
 
 /// `gh` writes only the fields that it is asked for, and a missing one would quietly make the diagnoses worse.

@@ -23,8 +23,8 @@ pub struct About {
     pub updated_at: Option<String>,
     #[serde(default)]
     pub locked: bool,
-    #[serde(default)]
-    labels: Vec<Label>,
+    #[serde(skip)]
+    labels: Vec<String>,
     pull_request: Option<IgnoredAny>,
     #[serde(default, rename = "comments", deserialize_with = "count")]
     pub comment_count: Option<u64>,
@@ -34,13 +34,6 @@ pub struct About {
     /// An attachment could not be fetched this time, so the diagnosis may lack what an earlier one had.
     #[serde(skip)]
     pub incomplete: bool,
-}
-
-#[derive(Deserialize)]
-#[serde(untagged)]
-enum Label {
-    Name(String),
-    Object { name: Option<String> },
 }
 
 #[derive(Deserialize)]
@@ -59,9 +52,9 @@ pub struct User {
 
 impl Issue {
     pub fn parse(json: &str) -> Result<Issue, String> {
-        let about = serde_json::from_str(json).map_err(|error| format!("not an issue from GitHub: {error}"))?;
+        let about: About = serde_json::from_str(json).map_err(|error| format!("not an issue from GitHub: {error}"))?;
         let thread = Thread::parse(json.as_bytes()).map_err(|error| error.to_string())?;
-        Ok(Issue { about, thread, notes: Vec::new() })
+        Ok(Issue { about: About { labels: thread.labels().to_vec(), ..about }, thread, notes: Vec::new() })
     }
 }
 
@@ -76,10 +69,7 @@ impl About {
     }
 
     pub fn labels(&self) -> impl Iterator<Item = &str> {
-        self.labels.iter().filter_map(|label| match label {
-            Label::Name(name) => Some(name.as_str()),
-            Label::Object { name } => name.as_deref(),
-        })
+        self.labels.iter().map(String::as_str)
     }
 
     fn address(&self) -> Option<IssueAddress> {

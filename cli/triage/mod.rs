@@ -3,6 +3,7 @@
 //! Issues come from `github` or from a `file`, and the analyzer diagnoses each as a thread. `publish` writes back to
 //! GitHub if asked to, `report` groups the results, and `output` prints them.
 
+mod cluster;
 mod event;
 mod file;
 mod github;
@@ -35,7 +36,7 @@ Examples:
   gputriage triage acme/loader#12
   gputriage triage acme/loader#12 --comment --label
   gputriage triage acme/loader --since 2026-01-01 --format html > report.html
-  gh issue list --state all --json number,title,body,author,comments,state,url,updatedAt | gputriage triage -
+  gh issue list --state all --json number,title,body,author,comments,state,labels,url,updatedAt | gputriage triage -
 
 Environment:
   GITHUB_TOKEN    Needed for --comment, --label and private repositories
@@ -56,6 +57,9 @@ pub struct Arguments {
     /// Leave secrets and names in what is printed; a comment is always masked
     #[arg(long, conflicts_with = "comment")]
     no_redact: bool,
+    /// The page to which a reply sends a reporter for gputriage-agent
+    #[arg(long, value_name = "URL", value_parser = page_address)]
+    agent_url: Option<String>,
     #[command(flatten)]
     writes: publish::Writes,
     #[command(flatten)]
@@ -101,8 +105,8 @@ fn from_file(path: &Path, arguments: &Arguments, blank: &Analyzer) -> Result<(),
     let issues = arguments.selection.apply(export.issues)?;
     let progress = progress_bar();
     progress.set_length(issues.len() as u64);
-    let entries =
-        issues.into_par_iter().map(|issue| Entry::new(issue, blank.sibling())).inspect(|_| progress.inc(1)).collect();
+    let entry = |issue| Entry::new(issue, blank.sibling(), arguments.agent_url.as_deref());
+    let entries = issues.into_par_iter().map(entry).inspect(|_| progress.inc(1)).collect();
     progress.finish_and_clear();
     output::print(&Report::new(export.name, entries, export.is_one_issue), arguments.format)
 }
@@ -122,8 +126,9 @@ fn from_github(address: &IssueAddress, arguments: &Arguments, blank: &Analyzer) 
     let mut written = Ok(());
     for (done, issue) in issues.into_iter().enumerate() {
         let number = issue.about.number;
-        match complete(&github, issue, blank) {
-            Ok(mut entry) => {
+        match complete(&github, issue) {
+            Ok(issue) => {
+                let mut entry = Entry::new(issue, blank.sibling(), arguments.agent_url.as_deref());
                 // After one refusal the others would be refused too, but the diagnoses are still worth having.
                 written = written.and_then(|()| publisher.publish(&mut entry));
                 entries.push(entry);
@@ -144,10 +149,16 @@ fn from_github(address: &IssueAddress, arguments: &Arguments, blank: &Analyzer) 
     Ok(written?)
 }
 
-fn complete(github: &GitHub, mut issue: Issue, blank: &Analyzer) -> Result<Entry, ApiError> {
+fn complete(github: &GitHub, mut issue: Issue) -> Result<Issue, ApiError> {
     github.add_comments(&mut issue)?;
     github.add_attachments(&mut issue);
-    Ok(Entry::new(issue, blank.sibling()))
+    Ok(issue)
+}
+
+fn page_address(text: &str) -> Result<String, &'static str> {
+    let is_a_link = text.starts_with("https://") || text.starts_with("http://");
+    let is_plain = text.chars().all(|c| c.is_ascii_graphic() && !"<>".contains(c));
+    (is_a_link && is_plain).then(|| text.to_owned()).ok_or("it must start with https:// or http://, and have no spaces")
 }
 
 /// It shows only where standard error is a terminal.

@@ -1,6 +1,6 @@
 //! Decides what is written to GitHub: one comment of gputriage's own, and one label.
 
-use gputriage_analyzer::{Confidence, Thread};
+use gputriage_analyzer::{Confidence, Silence, Thread};
 use serde::Serialize;
 
 use super::{
@@ -13,14 +13,14 @@ use crate::error::Error;
 const LABEL_PREFIX: &str = "gputriage:";
 const LONGEST_LABEL: usize = 50;
 const MOST_TRIES: u32 = 3;
-const WITHDRAWN: &str = "gputriage has withdrawn its diagnosis: it knows no cause for what the issue says now.\n";
+const WITHDRAWN: &str = "gputriage has withdrawn its diagnosis: it no longer fits what the issue says.\n";
 
 #[derive(Clone, Copy, clap::Args)]
 pub struct Writes {
-    /// Post the reply, or update the one posted before; nothing is posted when no cause is known
+    /// Post the reply, or update the one posted before; nothing is posted when there is nothing sure to say
     #[arg(long)]
     comment: bool,
-    /// Label the issue gputriage:CAUSE, when the cause is likely or confirmed
+    /// Label the issue gputriage:CAUSE, when it gets a reply whose cause is likely or confirmed
     #[arg(long)]
     label: bool,
 }
@@ -68,20 +68,24 @@ impl<'a> Publisher<'a> {
             self.say(about, "left as it is, since an attachment could not be fetched");
             return Ok(());
         }
+        // An earlier reply may be what solved it, and stays for the next person.
+        if entry.silence == Some(Silence::Solved) {
+            self.say(about, &format!("left as it is, since {}", Silence::Solved));
+            return Ok(());
+        }
         if self.writes.comment {
             entry.comment = self.comment(about, entry.reply().as_deref())?;
-            self.say(
-                about,
-                match entry.comment {
-                    Some(Outcome::Posted) => "posted the reply",
-                    Some(Outcome::Updated) => "updated the reply",
-                    Some(Outcome::Unchanged) => "the reply is up to date",
-                    None => "no cause is known, so nothing was posted",
-                },
-            );
+            let what = match (entry.comment, entry.silence) {
+                (Some(Outcome::Updated), Some(why)) => &format!("withdrew the reply, since {why}"),
+                (_, Some(why)) => &format!("{why}, so nothing was posted"),
+                (Some(Outcome::Posted), None) => "posted the reply",
+                (Some(Outcome::Updated), None) => "updated the reply",
+                (_, None) => "the reply is up to date",
+            };
+            self.say(about, what);
         }
         if self.writes.label {
-            let sure = entry.lead().filter(|lead| lead.confidence > Confidence::Possible);
+            let sure = entry.lead().filter(|lead| entry.silence.is_none() && lead.confidence > Confidence::Possible);
             let label = sure.map(|lead| format!("{LABEL_PREFIX}{}", lead.cause).chars().take(LONGEST_LABEL).collect());
             self.label(about, label.as_ref())?;
             entry.label = label;

@@ -5,16 +5,15 @@ use std::{
     collections::{BTreeMap, HashMap},
 };
 
-use gputriage_analyzer::{Analyzer, Confidence, Diagnosis, Failure, Finding};
+use gputriage_analyzer::{Analyzer, Confidence, Diagnosis, Failure, Finding, Silence};
 
 use super::{
-    inert,
+    cluster, inert,
     issue::{About, Issue},
     publish::Outcome,
 };
 
 const MOST_POINTERS: usize = 3;
-const PATTERN_WORDS: usize = 16;
 
 /// One diagnosed issue.
 pub struct Entry {
@@ -24,8 +23,11 @@ pub struct Entry {
     pub diagnosis: Diagnosis,
     /// For an open issue, closed ones with the same cause.
     pub similar_closed: Vec<u64>,
-    /// For an unexplained failure, its message without what differs from one machine to the next.
+    /// For an unexplained failure, its message without what differs from one machine to the next, and its frame.
     pub pattern: Option<String>,
+    /// Why it gets no reply.
+    pub silence: Option<Silence>,
+    agent_page: Option<String>,
     pub comment: Option<Outcome>,
     pub label: Option<String>,
     /// That of the leading cause. The finding's own can be about this issue alone.
@@ -48,13 +50,18 @@ pub struct Group<'a> {
 
 impl Entry {
     /// Everything that a report or a reply shows comes from here, and so is masked here.
-    pub fn new(issue: Issue, mut analyzer: Analyzer) -> Entry {
+    pub fn new(issue: Issue, mut analyzer: Analyzer, agent_page: Option<&str>) -> Entry {
         let Issue { mut about, thread, mut notes } = issue;
         analyzer.add_thread(&thread);
         let mut diagnosis = analyzer.diagnose();
         diagnosis.notes.append(&mut notes);
         let mut title = about.title.take().unwrap_or_default();
-        let diagnosis = diagnosis.redacted_beside(&mut [&mut title]);
+        let silence = thread.silence(analyzer.knowledge(), &diagnosis);
+        let unexplained = diagnosis.unexplained().first().copied().filter(|_| diagnosis.findings.is_empty());
+        let mut place = unexplained.and_then(cluster::place);
+        // No format of a report shows the excerpt, and masking it is much of the work.
+        diagnosis.failures.iter_mut().for_each(|failure| failure.excerpt.clear());
+        let diagnosis = diagnosis.redacted_beside(&mut [&mut title].into_iter().chain(&mut place).collect::<Vec<_>>());
         let title = inert::line(&title);
         let cause =
             diagnosis.findings.first().and_then(|lead| analyzer.knowledge().causes().find(|(id, _)| *id == lead.cause));
@@ -65,11 +72,14 @@ impl Entry {
             diagnosis,
             similar_closed: Vec::new(),
             pattern: None,
+            silence,
+            agent_page: agent_page.map(str::to_owned),
             comment: None,
             label: None,
             cause_title,
         };
-        entry.pattern = entry.root_error().filter(|_| entry.lead().is_none()).map(|it| pattern(&it.message));
+        entry.pattern =
+            entry.root_error().filter(|_| entry.lead().is_none()).map(|it| cluster::key(&it.message, place.as_deref()));
         entry
     }
 
@@ -85,13 +95,15 @@ impl Entry {
         }
     }
 
-    /// None when there is nothing to tell the reporter: no cause, or only a guess about a warning beside an error that
-    /// nothing explains.
+    /// What is posted, if anything.
     pub fn reply(&self) -> Option<String> {
-        let is_warning = self.root_error().is_some_and(|failure| failure.kind == "warning");
-        let is_a_guess = self.lead()?.confidence == Confidence::Possible;
-        let beside_the_point = is_warning && is_a_guess && !self.diagnosis.unexplained().is_empty();
-        (!beside_the_point).then(|| self.diagnosis.to_reply())
+        self.silence.is_none().then(|| self.diagnosis.to_reply_with(self.agent_page.as_deref()))
+    }
+
+    /// The reply, or why there is none and what was found.
+    pub fn answer(&self) -> String {
+        let silence = self.silence.map(|why| format!("**No reply**, since {why}. What was found:\n\n"));
+        silence.unwrap_or_default() + &self.diagnosis.to_reply_with(self.agent_page.as_deref())
     }
 
     pub fn state(&self) -> Option<&'static str> {
@@ -133,8 +145,9 @@ impl Report {
         let explained = self.entries.iter().filter(|entry| entry.lead().is_some()).count();
         let quiet = self.without_failure().len();
         let unexplained = all - explained - quiet;
+        let replies = self.entries.iter().filter(|entry| entry.silence.is_none()).count();
         format!(
-            "{}: {explained} with a cause, {unexplained} unexplained, {quiet} with no failure in the text.",
+            "{}: {explained} with a cause, {unexplained} unexplained, {quiet} with no failure in the text. Worth a reply: {replies}.",
             issues(all)
         )
     }
@@ -196,43 +209,4 @@ fn pointers(entries: &[Entry]) -> Vec<Vec<u64>> {
         numbers
     };
     entries.iter().map(for_entry).collect()
-}
-
-/// The start of a message, with `…` for its quoted values, paths and numbers, and its exception without the module.
-fn pattern(message: &str) -> String {
-    let line = inert::line(message);
-    let mut words: Vec<&str> = Vec::new();
-    let mut quote = None;
-    for (index, word) in line.split(' ').enumerate() {
-        let bare = word.trim_matches(|c| "()[]{},.:;".contains(c));
-        let opening = bare.chars().next().filter(|c| "'\"".contains(*c));
-        let is_class = index == 0 && word.ends_with(':') && !word.contains(['/', '\\']);
-        let varies = quote.or(opening).is_some() || word.contains(|c: char| c.is_ascii_digit() || "/\\".contains(c));
-        quote = quote.or(opening).filter(|sign| !bare.ends_with(*sign) || (quote.is_none() && bare.len() == 1));
-        match (is_class, varies) {
-            (true, _) => words.push(word.rsplit('.').next().unwrap_or(word)),
-            (_, true) if words.last() == Some(&"…") => {}
-            (_, true) => words.push("…"),
-            _ => words.push(word),
-        }
-    }
-    words.truncate(PATTERN_WORDS);
-    words.join(" ").trim_end_matches('.').to_owned()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::pattern;
-
-    #[test]
-    fn a_pattern_keeps_the_words_and_drops_the_values() {
-        for (message, expected) in [
-            ("acme.v2.ShardError: shard 12 of /data/a.rec is stale.", "ShardError: shard … of … is stale"),
-            ("ShardError: shard 0x7f of C:\\b.rec is stale", "ShardError: shard … of … is stale"),
-            ("KeyError: 'two words' can't be found", "KeyError: … can't be found"),
-            ("ValueError: got (3, 224, 224), not \"\" here", "ValueError: got … not … here"),
-        ] {
-            assert_eq!(pattern(message), expected);
-        }
-    }
 }

@@ -88,3 +88,16 @@ fn says_what_is_wrong_with_a_workflow() {
     act(&setting, &event(&setting, "opened"), &[("LABEL", "yes")]).fails(2, "true or false");
     act(&setting, &event(&setting, "opened"), &[("KNOWLEDGE", "absent")]).fails(2, "check the repository out");
 }
+
+#[test]
+fn a_reply_says_where_to_get_the_agent() {
+    let runner = [("ACTION_REPOSITORY", "acme/gputriage"), ("GITHUB_SERVER_URL", "https://github.example")];
+    for (input, page) in [
+        ("", "<https://github.example/acme/gputriage/blob/HEAD/docs/install.md>"),
+        ("https://acme.example/agent", "<https://acme.example/agent>"),
+    ] {
+        let setting = Setting::with_issue(BUS_ERROR);
+        act(&setting, &event(&setting, "opened"), &[runner[0], runner[1], ("AGENT_URL", input)]).succeeds();
+        assert!(setting.github.state().bodies(1)[0].contains(page));
+    }
+}

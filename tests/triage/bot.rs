@@ -141,3 +141,22 @@ fn in_a_backlog_it_writes_to_open_issues_only() {
     }
     assert_eq!(setting.github.state().writes(), [POST]);
 }
+
+#[test]
+fn leaves_its_reply_and_label_on_a_thread_that_is_solved() {
+    let setting = Setting::with_issue(BAD_INDEX);
+    setting.triage("acme/loader#1 --comment --label").succeeds();
+    setting.github.state().add_comment(1, "reporter", "That was it, thanks.");
+    assert_eq!(setting.json("acme/loader#1 --comment --label")["issues"][0]["silence"], "solved");
+    assert_eq!(setting.github.state().writes().len(), 2);
+}
+
+#[test]
+fn says_why_it_writes_nothing() {
+    let setting = Setting::with_issue(BAD_INDEX);
+    setting.github.state().issues[0]["labels"] = json!([{ "name": "enhancement" }]);
+    let ran = setting.triage("acme/loader#1 --comment --label");
+    assert!(ran.err.contains("the issue is a request, so nothing was posted"), "{}", ran.err);
+    assert!(ran.succeeds().contains("**No reply**, since the issue is a request"));
+    assert!(setting.github.state().writes().is_empty());
+}

@@ -60,8 +60,41 @@ fn reads_it_however_it_was_saved() {
 #[test]
 fn one_exported_issue_gets_its_reply() {
     let setting = Setting::new();
-    setting.write("issue.json", export()[0].to_string());
-    assert!(setting.triage("issue.json --format markdown").succeeds().starts_with("### Likely cause"));
+    for content in [export()[0].clone(), json!([export()[0]])] {
+        setting.write("issue.json", content.to_string());
+        assert!(setting.triage("issue.json --format markdown").succeeds().starts_with("### Likely cause"));
+    }
+}
+
+#[test]
+fn says_that_an_export_may_lack_the_end_of_a_long_thread() {
+    let (setting, mut issue) = (Setting::new(), export()[1].clone());
+    issue["comments"] = vec![json!({ "author": { "login": "bystander" }, "body": "+1" }); 100].into();
+    setting.write("issues.json", json!([issue]).to_string());
+    let ran = setting.triage("issues.json");
+    assert!(ran.err.contains("gh issue view 2") && ran.out.contains("later ones may be missing"), "{}", ran.err);
+}
+
+#[test]
+fn clusters_by_the_frame_that_raised_the_exception() {
+    let raised = |number, folder: &str, function: &str| {
+        let frames = format!(
+            "  File \"{folder}/cache.py\", line {number}, in {function}\n  File \"/lib/table.py\", line 4, in __getitem__"
+        );
+        exported(number, "OPEN", &format!("Traceback (most recent call last):\n{frames}\nKeyError: {number}"), "")
+    };
+    let setting = Setting::new();
+    setting.write(
+        "issues.json",
+        json!([raised(1, "/a", "evict"), raised(2, "/b", "evict"), raised(3, "/a", "load")]).to_string(),
+    );
+    assert_eq!(
+        setting.json("issues.json")["unexplained"],
+        json!([
+            { "pattern": "KeyError: … in evict (cache.py)", "issues": [2, 1] },
+            { "pattern": "KeyError: … in load (cache.py)", "issues": [3] },
+        ])
+    );
 }
 
 #[test]

@@ -27,7 +27,7 @@ pub use fit::{Abi, Beside, Fit, Limit, Supply};
 pub use lazy::Lazy;
 pub use names::Names;
 pub use packages::{Build, Framework, Package, Problem, Release, Releases, Suits, is_among};
-pub use tables::{Capability, CudaRelease, Tables};
+pub use tables::{Accelerator, Capability, CudaRelease, Tables};
 
 /// All of the knowledge.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -196,6 +196,10 @@ pub struct Cause {
     pub title: String,
     pub explanation: String,
     pub owner: Owner,
+    /// A library's code can have this fault as well as the person's, so only the frames can tell whose it is.
+    pub in_any_code: bool,
+    /// Its first fix is harmless to try, and shows whether this was the cause.
+    pub first_fix_tells: bool,
     pub explains: BTreeMap<String, Level>,
     pub leads_to: Vec<String>,
     pub sources: Vec<String>,

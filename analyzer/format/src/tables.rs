@@ -21,6 +21,19 @@ pub struct Tables {
     /// Those with the compiler, in the order in which they are looked for.
     pub compiler_wheels: Vec<String>,
     pub compiler_packages: Vec<String>,
+    pub accelerator: Vec<Accelerator>,
+}
+
+/// What holds for one kind of accelerator alone, and so is left out for a program that runs on another.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Accelerator {
+    /// A value of the fact `platform.accelerator`.
+    pub name: String,
+    /// Their ids. A final `*` stands for any ending.
+    pub causes: Vec<String>,
+    /// A fix or a check that has one of these is for it alone. Case does not matter.
+    pub words: Vec<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -68,6 +81,8 @@ impl Tables {
         self.runtime_wheels.append(&mut more.runtime_wheels);
         self.compiler_wheels.append(&mut more.compiler_wheels);
         self.compiler_packages.append(&mut more.compiler_packages);
+        self.accelerator.retain(|old| more.accelerator.iter().all(|new| new.name != old.name));
+        self.accelerator.append(&mut more.accelerator);
     }
 
     /// The rows that fit a GPU's name. A model's number may have letters after it, and need have no space before it.

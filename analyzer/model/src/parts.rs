@@ -42,6 +42,10 @@ parts! {
         pub hosts: Vec<String>,
         /// Its last frame outside installed packages.
         pub user_frame: Option<UserFrame>,
+        /// Its innermost frames, whoever's they are. They are never shown, and masking drops them.
+        #[doc(hidden)]
+        #[serde(skip)]
+        pub stack: Vec<UserFrame>,
         /// Where no cause is known, a search of the package's issues.
         pub search_url: Option<String>,
         /// For the first failure, its traceback and the lines around it, without prefixes and indentation.

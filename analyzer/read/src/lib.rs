@@ -7,6 +7,7 @@
 
 #![allow(missing_docs)]
 
+mod calendar;
 mod classify;
 mod decode;
 mod embedded;
@@ -26,6 +27,7 @@ mod unwrap;
 mod wording;
 mod words;
 
+pub use calendar::{Dated, Day};
 pub use classify::{Frame, Kind};
 pub use decode::Head;
 pub use decode::{Decoder, FREE_EXPANSION, Gzip, MOST_RATIO};
@@ -38,6 +40,7 @@ pub use prefix::Stream;
 pub use sieve::Sieve;
 pub use split::{HEAD_BYTES, is_surely_text};
 
+use calendar::Calendar;
 use classify::Classifier;
 use embedded::EmbeddedFacts;
 use speaker::Speakers;
@@ -63,6 +66,7 @@ pub struct Line {
     pub stream: Option<Stream>,
     /// Its prefix had the level of an error.
     pub is_logged_as_error: bool,
+    pub dated: Option<Dated>,
 }
 
 /// Takes what is read.
@@ -90,6 +94,8 @@ pub struct Summary {
     /// The text of each facts document in the input, with the line where it starts.
     pub documents: Vec<(u64, String)>,
     pub nodes: Sightings,
+    /// The first line that was left out as somebody else's comment in a pasted thread.
+    pub others_from: Option<u64>,
 }
 
 /// Reads one input.
@@ -117,7 +123,15 @@ impl Reader {
         let documents = std::mem::take(&mut cleaner.embedded).finish(&mut |line| cleaner.clean(line, out));
         let Cleaner { unwrapper, mut finisher, has_text, .. } = cleaner;
         unwrapper.finish(&mut |line, is_joined| finisher.push(&line, is_joined, out));
-        Summary { has_text, binary, gzip, thinned, documents, nodes: finisher.nodes }
+        Summary {
+            has_text,
+            binary,
+            gzip,
+            thinned,
+            documents,
+            nodes: finisher.nodes,
+            others_from: finisher.speakers.others_from,
+        }
     }
 }
 
@@ -152,6 +166,7 @@ impl Cleaner {
 struct Finisher {
     speakers: Speakers,
     classifier: Classifier,
+    calendar: Calendar,
     nodes: Sightings,
 }
 
@@ -169,9 +184,10 @@ impl Finisher {
         let indented = rest.starts_with("  ") || rest.starts_with('\t');
         let text = markup::clean(rest);
         for (index, part) in unflatten::split(&text).into_iter().enumerate() {
-            if self.speakers.is_reporter(part) {
+            if self.speakers.is_reporter(line.number, part) {
                 let kind = line.kind.unwrap_or_else(|| self.classifier.classify(part, indented && index == 0));
-                out.line(Line { number: line.number, text: part.to_owned(), kind, stream, is_logged_as_error });
+                let dated = self.calendar.see(&plain[..plain.len() - rest.len()], part, kind);
+                out.line(Line { number: line.number, text: part.to_owned(), kind, stream, is_logged_as_error, dated });
             }
         }
     }

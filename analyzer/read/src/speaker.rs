@@ -9,6 +9,10 @@ pub struct Speakers {
     other: Option<String>,
     /// Lines of text since the last header, or since the start.
     lines: usize,
+    /// The text has spoken of an error, as the first post of a report does.
+    has_complained: bool,
+    /// The line of the first header that was somebody else's.
+    pub others_from: Option<u64>,
 }
 
 impl Speakers {
@@ -16,11 +20,13 @@ impl Speakers {
         self.other.is_none()
     }
 
-    pub fn is_reporter(&mut self, line: &str) -> bool {
+    pub fn is_reporter(&mut self, number: u64, line: &str) -> bool {
         let header = pattern!(
             r"(?i)\A(?:\[(?<role>reporter|author|op|maintainer|member|contributor|collaborator|commenter|other|bot|user)",
             r"(?<number>[ -]?\d*)\]\z|@?(?<name>[\w-]+) (?<verb>commented|opened this issue|opened)",
-            r" (?:on \w+ \d+|\d+ \w+ ago|an? \w+ ago|last \w+|yesterday)[^\n]{0,40}\z)",
+            r" (?:on (?:\d\d? )?(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*(?: \d\d?)?(?:,? \d{4})?",
+            r"|(?:\d+|an?) (?:second|minute|hour|day|week|month|year)s? ago|last (?:week|month|year)|yesterday)",
+            r"(?: (?:[^\w ]|edited|via email|with )[^\n]{0,40})?\z)",
         );
         if let Some(captures) = header.captures(line.as_bytes()) {
             let part = |name| group(&captures, name).unwrap_or_default().to_ascii_lowercase();
@@ -31,8 +37,11 @@ impl Speakers {
                 self.reporter = Some(speaker.clone());
             }
             // `[user]` is also a heading in configuration files, so roles count only in a thread with a reporter.
-            let in_thread = self.reporter.is_some() || part("role").is_empty() || speaker == "maintainer";
+            // A program can print a comment too, and comments do not come before the complaint that they answer.
+            let answers = self.has_complained && (part("role").is_empty() || speaker == "maintainer");
+            let in_thread = self.reporter.is_some() || answers;
             self.other = (in_thread && self.reporter.as_ref() != Some(&speaker)).then_some(speaker);
+            self.others_from = self.others_from.or(self.other.as_ref().map(|_| number));
             self.lines = 0;
             return false;
         }
@@ -40,6 +49,8 @@ impl Speakers {
         if line == "Author" && self.lines <= 2 && self.other.is_some() {
             self.reporter = self.other.take();
         }
+        self.has_complained = self.has_complained
+            || pattern!(r"rror|ERROR|xception|[Ff]ail|[Ff]atal|Killed|crash|fault\b|\bhangs").is_match(line.as_bytes());
         self.lines += usize::from(!line.is_empty());
         self.other.is_none()
     }

@@ -226,6 +226,7 @@ fn names_stay_text_and_leave_no_reply() {
 
     let reply = diagnose(&format!("{NO_GPU}\n{}", died("gpu3", "2")), &one_broken()).to_reply();
     assert!(reply.contains("seen on `HOST`") && !reply.contains("gpu3"), "{reply}");
+    assert!(reply.contains("nodes in 2 groups") && reply.contains("- HOST has"), "{reply}");
 }
 
 #[cfg(feature = "share")]

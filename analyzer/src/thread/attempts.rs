@@ -62,6 +62,14 @@ pub fn announces_another_error(post: &str) -> bool {
         && passages(post).iter().any(|it| it.prose && another.is_match(it.text.as_bytes()))
 }
 
+/// What the post reports in its own words, outside code and quotes.
+pub fn sentences(post: &str) -> Vec<String> {
+    let prose = passages(post).into_iter().filter(|it| it.prose);
+    prose
+        .flat_map(|it| it.text.lines().flat_map(|line| line.split(". ")).map(str::to_owned).collect::<Vec<_>>())
+        .collect()
+}
+
 fn passages(post: &str) -> Vec<Passage> {
     let mut passages: Vec<Passage> = Vec::new();
     let (mut fenced, mut open) = (false, false);
@@ -99,7 +107,7 @@ fn reports(line: &str) -> String {
     sentences.filter(|it| !not_done.is_match(it.trim_end().as_bytes())).collect::<Vec<_>>().join(". ")
 }
 
-fn says_it_failed(text: &str) -> bool {
+pub fn says_it_failed(text: &str) -> bool {
     pattern!(
         r"(?i)\bstill (?:\w+ )?(?:fail|crash|get|got|see|happen|occur|hang|the|there|encounter|ha[sv]|run|throw|rais|die|no|do)",
         r"|(?:\bnot|n't|n’t|\bdidnt|\bdoesnt) (?:seem to )?(?:work|help|fix|solve|change anything|make (?:a|any) difference)",

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Deserializer, de};
 
-use super::{Post, Thread, Voice};
+use super::{IssueAddress, Post, Thread, Voice};
 
 /// Why some JSON is not an issue, or not a list of comments.
 #[derive(Debug, thiserror::Error)]
@@ -23,6 +23,17 @@ struct Issue {
     user: Option<User>,
     #[serde(default, deserialize_with = "list_or_count")]
     comments: Vec<Comment>,
+    labels: Option<Vec<Label>>,
+    /// In the REST API the issue's own endpoint; in `gh`'s output its page.
+    url: Option<String>,
+    html_url: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Label {
+    Name(String),
+    Object { name: Option<String> },
 }
 
 #[derive(Deserialize)]
@@ -42,7 +53,13 @@ impl Thread {
     pub fn parse(issue: &[u8]) -> Result<Thread, ThreadError> {
         let issue: Issue =
             serde_json::from_slice(issue).map_err(|error| ThreadError { expected: "an issue", error })?;
+        let name = |label| match label {
+            Label::Name(name) => Some(name),
+            Label::Object { name } => name,
+        };
         let mut thread = Thread {
+            labels: issue.labels.into_iter().flatten().filter_map(name).collect(),
+            repository: issue.html_url.or(issue.url).and_then(|url| Some(IssueAddress::parse(&url)?.repository)),
             title: issue.title.unwrap_or_default(),
             reporter: login(issue.user),
             posts: vec![Post { voice: Voice::Reporter, body: issue.body.unwrap_or_default() }],

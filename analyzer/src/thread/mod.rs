@@ -1,21 +1,30 @@
 //! Reads a GitHub issue with its comments as a conversation, and drafts the reply.
 //!
 //! `json` takes what GitHub gives, `words` keeps what the reporter says of their own machine, `attempts` finds what they
-//! tried in vain, and `reply` writes the answer. The caller does the fetching.
+//! tried in vain, and `reply` writes the answer. `silence` decides whether to post it, with `purpose` (what the issue is
+//! for), `topic` (what it complains of) and `solved`. The caller does the fetching.
 
 mod address;
 mod attempts;
 mod json;
+mod purpose;
 mod reply;
+mod silence;
+mod solved;
+mod topic;
 mod words;
 
 pub use address::IssueAddress;
 pub use json::ThreadError;
+pub use silence::Silence;
 
 use gputriage_knowledge::pattern;
 
-use crate::{Analyzer, Confidence, Knowledge, render::markdown::make_quotable, tried::Attempt};
+use crate::{Analyzer, Confidence, Knowledge, project::Project, render::markdown::make_quotable, tried::Attempt};
 use attempts::Refers;
+
+/// The title's name among the inputs.
+const TITLE: &str = "title";
 
 /// An issue and its comments.
 ///
@@ -37,6 +46,9 @@ use attempts::Refers;
 #[derive(Clone, Debug)]
 pub struct Thread {
     title: String,
+    labels: Vec<String>,
+    /// `OWNER/REPO`, if the issue has its address.
+    repository: Option<String>,
     /// The reporter's login, unless the account is gone.
     reporter: Option<String>,
     /// The description, then the comments.
@@ -81,10 +93,20 @@ impl Thread {
         comment.starts_with("<!-- gputriage:reply v")
     }
 
+    /// The names of the issue's labels.
+    pub fn labels(&self) -> &[String] {
+        &self.labels
+    }
+
+    /// How many comments it has been given.
+    pub fn comment_count(&self) -> usize {
+        self.posts.len() - 1
+    }
+
     /// The name and the text of each post that counts, as a diagnosis names it and counts its lines.
     pub fn inputs(&self) -> Vec<(String, String)> {
         let posts = words::of_the_reporter(&self.posts).into_iter().map(|said| (post_name(said.post), said.text));
-        posts.chain([("title".to_owned(), self.title.clone())]).collect()
+        posts.chain([(TITLE.to_owned(), self.title.clone())]).collect()
     }
 
     /// The links in the reporter's posts that have the path of an attached file. They can name any host.
@@ -171,10 +193,11 @@ impl Analyzer {
             }
             thread.read(said, self, &mut attached);
         }
-        // A title is a summary, often from memory, so it comes after the logs.
+        // A title is a summary, often from memory.
         if turn.is_none() {
-            self.add_public_log("title", thread.title.as_bytes());
+            self.add_public_remark(TITLE, &thread.title);
         }
+        self.project = Some(Project::new(self.knowledge().model(), thread.repository.as_deref()));
     }
 }
 

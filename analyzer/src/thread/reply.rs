@@ -1,7 +1,7 @@
 //! A diagnosis as a reply to the person who reported the failure: short, redacted, and within a comment's size.
 
 use crate::{
-    Confidence, Diagnosis, Finding,
+    Confidence, Diagnosis, Failure, Finding,
     render::markdown::{advice, code, evidence_list, fenced, fix_list, known_problem, prose},
 };
 
@@ -10,21 +10,34 @@ const MOST_BYTES: usize = 65_000;
 /// Rivals that are given with their first fix, when none of them leads.
 const MOST_RIVALS: usize = 3;
 const AGENT: &str = "gputriage-agent";
+const AGENT_FROM_SOURCE: &str = "To get it, run `cargo install --locked --path agent` in a checkout of gputriage, or ask this project's maintainers.";
 const FOOTER: &str = "_Drafted by gputriage, which matches known messages, and can be wrong._";
 
 impl Diagnosis {
-    /// A reply for a GitHub issue: the cause, the evidence, the fix, whose problem it is, and the facts that are still
-    /// missing. Secrets and names are masked, and nothing from a log can act as markup, a link or a mention.
+    /// A reply for a GitHub issue: the cause, the evidence, the fix, and the facts that are still missing. Secrets and
+    /// names are masked, and nothing from a log can act as markup, a link or a mention.
     pub fn to_reply(&self) -> String {
+        self.to_reply_with(None)
+    }
+
+    /// The same, with the address of a page that tells how to get the agent. It is trusted, and stands as a link.
+    pub fn to_reply_with(&self, agent_page: Option<&str>) -> String {
         let diagnosis = self.redacted();
         let mut blocks = Vec::new();
-        let mut runs = diagnosis.rivals().map(|(_, rivals)| rivals);
+        let mut runs = diagnosis.rivals();
         match runs.next() {
-            Some(rivals) => diagnosis.explain(rivals, &mut blocks),
+            Some((failure, rivals)) => diagnosis.explain(failure, rivals, &mut blocks),
             None => diagnosis.admit(&mut blocks),
         }
-        diagnosis.ask(&mut blocks);
-        let further = runs.map(|rivals| &rivals[0]).chain(&diagnosis.host_warnings);
+        if diagnosis.host_groups.len() > 1 {
+            let sentences = diagnosis.hosts_sentences();
+            list(&mut blocks, &diagnosis.hosts_heading(), sentences.iter().map(|it| format!("- {}", prose(it))));
+        }
+        diagnosis.ask(agent_page, &mut blocks);
+        let further = runs
+            .map(|(_, rivals)| &rivals[0])
+            .filter(|it| it.confidence > Confidence::Possible)
+            .chain(&diagnosis.host_warnings);
         list(&mut blocks, "Also found", further.take(MOST_RIVALS).map(in_brief));
         let open = diagnosis.unexplained().into_iter().filter(|_| !diagnosis.findings.is_empty());
         list(
@@ -39,7 +52,7 @@ impl Diagnosis {
         fit(blocks)
     }
 
-    fn explain(&self, rivals: &[Finding], blocks: &mut Vec<String>) {
+    fn explain(&self, failure: Option<&Failure>, rivals: &[Finding], blocks: &mut Vec<String>) {
         let (lead, others) = (&rivals[0], &rivals[1..]);
         let verdict = match lead.confidence {
             Confidence::Confirmed => "Cause",
@@ -49,7 +62,9 @@ impl Diagnosis {
         blocks.push(format!("### {verdict}: {}", prose(&lead.title)));
         blocks.push(format!("{} ({})", prose(&lead.explanation), code(&lead.cause)));
         blocks.extend(known_problem(lead));
-        blocks.push(format!("**Whose problem:** {}", whose(lead)));
+        blocks.extend(self.whose(lead, failure).map(|whose| format!("**Whose problem:** {whose}")));
+        let placed = failure.filter(|it| !it.hosts.is_empty()).and_then(Failure::repeats);
+        blocks.extend(placed.map(|place| format!("**It failed** {}.", prose(&place))));
         blocks.extend(evidence_list("Evidence", &lead.evidence));
         blocks.extend(evidence_list("Against it", &lead.against));
         blocks.extend(fix_list(&lead.fixes));
@@ -82,7 +97,7 @@ impl Diagnosis {
     }
 
     /// Asks for the facts that are missing, and for no others.
-    fn ask(&self, blocks: &mut Vec<String>) {
+    fn ask(&self, agent_page: Option<&str>, blocks: &mut Vec<String>) {
         // Prose proves nothing, but a person who has said that they use Docker or WSL need not be asked whether they do.
         let stated = |fact: &String| {
             ["container.present", "platform.wsl"].contains(&fact.as_str())
@@ -100,24 +115,29 @@ impl Diagnosis {
                 false => "Also run",
             };
             blocks.push(format!(
-                "{lead} this one command where the program failed, and post the block that it prints:\n\n{}",
-                fenced(&format!("{AGENT} --format block"), "sh")
+                "{lead} this one command where the program failed, and post the block that it prints:\n\n{}\n\n{}",
+                fenced(&format!("{AGENT} --format block"), "sh"),
+                agent_page.map_or(AGENT_FROM_SOURCE.to_owned(), |page| format!("Where to get it: <{page}>")),
             ));
         }
     }
-}
 
-fn whose(finding: &Finding) -> String {
-    let whose = match finding.owner.as_str() {
-        "code" => "the calling code, not the library.",
-        "data" => "the input data, not the library.",
-        "library" => return "possibly the library's own; a maintainer should look.".to_owned(),
-        _ => "the environment (the machine, its driver or what is installed), not the library.",
-    };
-    if finding.confidence == Confidence::Confirmed {
-        whose.to_owned()
-    } else {
-        format!("if this is the cause, {whose}")
+    /// Only where the evidence shows it.
+    fn whose(&self, finding: &Finding, failure: Option<&Failure>) -> Option<String> {
+        let whose = match finding.owner.as_str() {
+            "library" => return Some("possibly the library's own; a maintainer should look.".to_owned()),
+            "code" => {
+                let frame = failure?.user_frame.as_ref().filter(|_| !self.is_in_project)?;
+                format!("the calling code, at {}.", code(&frame.to_string()))
+            }
+            "data" => "the input data.".to_owned(),
+            _ => "the environment: the machine, its driver or what is installed.".to_owned(),
+        };
+        match finding.confidence {
+            Confidence::Confirmed => Some(whose),
+            Confidence::Likely => Some(format!("if this is the cause, {whose}")),
+            Confidence::Possible => None,
+        }
     }
 }
 

@@ -6,7 +6,7 @@ use super::numbers;
 use crate::triage::{inert, report::Report};
 
 /// New columns go at the end.
-const COLUMNS: [&str; 11] = [
+const COLUMNS: [&str; 12] = [
     "number",
     "state",
     "title",
@@ -18,6 +18,7 @@ const COLUMNS: [&str; 11] = [
     "error",
     "pattern",
     "similar_closed",
+    "silence",
 ];
 
 pub fn table(report: &Report) -> io::Result<String> {
@@ -37,6 +38,7 @@ pub fn table(report: &Report) -> io::Result<String> {
             error.map(|error| inert::line(&error.message)),
             entry.pattern.clone(),
             Some(numbers(entry.similar_closed.iter().copied())),
+            entry.silence.map(|why| why.to_string()),
         ];
         table.write_record(row.map(|text| inert::cell(&text.unwrap_or_default())))?;
     }

@@ -2,7 +2,7 @@
 
 use std::io::{self, BufWriter, Write};
 
-use gputriage_analyzer::Diagnosis;
+use gputriage_analyzer::{Diagnosis, Silence};
 use rayon::prelude::*;
 use serde::Serialize;
 use serde_json::json;
@@ -30,6 +30,7 @@ struct Issue<'a> {
     comment: Option<Outcome>,
     label: Option<&'a str>,
     reply: Option<String>,
+    silence: Option<Silence>,
     diagnosis: &'a Diagnosis,
 }
 
@@ -65,6 +66,7 @@ fn issue(entry: &Entry) -> Issue<'_> {
         comment: entry.comment,
         label: entry.label.as_deref(),
         reply: entry.reply(),
+        silence: entry.silence,
         diagnosis: &entry.diagnosis,
     }
 }

@@ -29,7 +29,7 @@ pub fn print(report: &Report, format: Format) -> Result<(), Error> {
         (Format::Json, _) => return json::print(report),
         (Format::Text, Some(entry)) => text::issue(&report.name, entry),
         (Format::Text, None) => text::backlog(report),
-        (Format::Markdown, Some(entry)) => entry.diagnosis.to_reply(),
+        (Format::Markdown, Some(entry)) => entry.answer(),
         (Format::Markdown, None) => markdown::backlog(report),
         (Format::Csv, _) => csv::table(report).map_err(Error::Output)?,
         (Format::Html, _) => html::page(report),

@@ -10,7 +10,7 @@ const DIM: Style = Style::new().dimmed();
 
 /// The reply, under the issue's title.
 pub fn issue(repository: &str, entry: &Entry) -> String {
-    format!("{BOLD}{repository}#{}{BOLD:#} {}\n\n{}", entry.about.number, entry.title, entry.diagnosis.to_reply())
+    format!("{BOLD}{repository}#{}{BOLD:#} {}\n\n{}", entry.about.number, entry.title, entry.answer())
 }
 
 pub fn backlog(report: &Report) -> String {

@@ -58,7 +58,8 @@ impl Inputs<'_> {
             listed(&|name| is_argument(name, callable, member, &text))?
         } else {
             let name = format!("{owner}.{member}");
-            let is_inside = |module: &String| owner.strip_prefix(module).is_some_and(|it| it.is_empty() || it.starts_with('.'));
+            let is_inside =
+                |module: &String| owner.strip_prefix(module).is_some_and(|it| it.is_empty() || it.starts_with('.'));
             let owning = model.packages.iter().find(|(_, package)| package.imports.iter().any(is_inside));
             listed(&|it| it == name).or_else(|| Some((owning?.0, name)))?
         };

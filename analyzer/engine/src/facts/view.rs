@@ -77,6 +77,10 @@ impl View {
         self.0.entry(name).or_insert(observation);
     }
 
+    pub(super) fn forget(&mut self, name: &str) {
+        self.0.remove(name);
+    }
+
     pub(super) fn work_out<T: Into<Value>>(&self, rule: impl FnOnce(&mut Inputs) -> Option<T>) -> Option<Observation> {
         let mut inputs = Inputs { view: self, strength: Strength::Firm, origins: Vec::new() };
         let value = rule(&mut inputs)?.into();

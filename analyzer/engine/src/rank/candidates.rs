@@ -127,6 +127,7 @@ pub fn rank<'a>(situation: &Situation<'a>, index: usize, view: &View) -> Ranking
     }
     let context = situation.context(view, &failure.symptoms);
     let mut candidates = from_symptoms(situation, failure, view);
+    candidates.retain(|candidate| !context.is_foreign_cause(candidate.id));
     for candidate in &mut candidates {
         from_other_failures(situation, index, candidate);
         candidate.weigh(&context);

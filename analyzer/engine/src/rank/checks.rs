@@ -39,6 +39,9 @@ pub fn next(context: &Context, rivals: &[Candidate], has_host: bool) -> Vec<Next
     let mut checks: Vec<NextCheck> = Vec::new();
     for (_, check) in offers {
         let Some((text, actions)) = context.advice(&check.text, &check.actions) else { continue };
+        if context.is_foreign_advice(&text, &actions) {
+            continue;
+        }
         let repeats = |old: &NextCheck| {
             (!old.actions.is_empty() && old.actions == actions) || (old.fact.is_some() && old.fact == check.fact)
         };
@@ -46,11 +49,13 @@ pub fn next(context: &Context, rivals: &[Candidate], has_host: bool) -> Vec<Next
             checks.push(NextCheck { text, command: None, actions, fact: check.fact.clone() });
         }
     }
-    if !has_host && rivals.iter().any(|rival| rival.cause.owner == Owner::Environment) {
+    let agent = vec![Action::Run("gputriage-agent --output facts.json".to_owned())];
+    let agent_can_tell = !has_host && !context.is_foreign_advice("", &agent);
+    if agent_can_tell && rivals.iter().any(|rival| rival.cause.owner == Owner::Environment) {
         checks.push(NextCheck {
             text: "Run the agent where the program failed, and add its facts to this diagnosis.".to_owned(),
             command: None,
-            actions: vec![Action::Run("gputriage-agent --output facts.json".to_owned())],
+            actions: agent,
             fact: None,
         });
     }

@@ -160,7 +160,8 @@ impl Context<'_> {
     /// A fix, with all that it installs spelled out; `None` if that cannot be done, or would change nothing.
     pub fn fix(&self, fix: &Fix) -> Option<(String, Vec<Action>)> {
         let (text, actions) = self.advice(&fix.text, &fix.actions)?;
-        Some((text, install::spell_out(self.knowledge.model(), self.view, fix.suits, actions)?))
+        let actions = install::spell_out(self.knowledge.model(), self.view, fix.suits, actions)?;
+        (!self.is_foreign_advice(&text, &actions)).then_some((text, actions))
     }
 
     /// Advice, with its actions; `None` if either needs a fact that is not known.

@@ -4,13 +4,16 @@
 //! `weights`, `checks` picks what would settle them, and `report` shapes the result. Among many hosts, `scene` chooses
 //! whose facts count, `strangers` sets other machines aside, and `host_problems` looks at each kind of host by itself.
 //! `mismatches` brings in the packages that do not fit each other, and `repair` plans how to move them.
+//! `accelerator` and `old_xids` keep out what belongs to another kind of card, or to another day.
 
+mod accelerator;
 mod candidates;
 mod checks;
 mod contradictions;
 mod eval;
 mod host_problems;
 mod mismatches;
+mod old_xids;
 mod repair;
 mod report;
 mod scene;
@@ -225,6 +228,7 @@ fn with_host(knowledge: &Knowledge, given: &Evidence, scene: &Scene, host: Optio
         });
     }
     diagnosis.contradictions = contradictions::all(&situation, &names);
+    diagnosis.notes.extend(old_xids::note(given.scan, &names));
     diagnosis
 }
 

@@ -158,11 +158,8 @@ impl Names<'_> {
             hosts: Vec::new(),
             excerpt: String::new(),
             ranks: failure.ranks.iter().copied().collect(),
-            user_frame: failure.user_frame.clone().map(|it| UserFrame {
-                file: it.path,
-                line: it.line,
-                function: it.function,
-            }),
+            user_frame: failure.user_frame.as_ref().map(frame),
+            stack: failure.stack.iter().map(frame).collect(),
             search_url: (!explained && !failure.was_survived).then(|| search_url(situation.knowledge.model(), failure, text)),
         }
     }
@@ -193,6 +190,10 @@ fn most_particular_first<'s>(situation: &Situation, symptoms: &'s [scan::Symptom
         (is_overridden, it.problem.is_none(), it.title.is_none(), it.role.defers(), it.when.is_none())
     });
     ordered
+}
+
+fn frame(frame: &gputriage_read::Frame) -> UserFrame {
+    UserFrame { file: frame.path.clone(), line: frame.line, function: frame.function.clone() }
 }
 
 /// Searches the issues of the package that raised the failure, or else of its framework, or else all of GitHub's.

@@ -8,7 +8,7 @@ use std::{
 use gputriage_knowledge::{Level, Role, Signature};
 use gputriage_model::Value;
 
-use super::eval::Context;
+use super::{eval::Context, old_xids};
 use crate::{
     HostFacts, Knowledge,
     facts::{Conflict, Facts, Observation, Origin, Quote, Strength, View, conflicts},
@@ -60,13 +60,16 @@ impl<'a> Situation<'a> {
             situation.doubt_answers();
             situation
         };
-        let is_plain = |symptom: &&Symptom| !knowledge.signature(symptom.signature).is_conditional();
+        let xids_count = old_xids::objection(scan).is_none();
+        let counts = |symptom: &Symptom| xids_count || !old_xids::is_xid(symptom);
+        let is_plain = |symptom: &&Symptom| counts(symptom) && !knowledge.signature(symptom.signature).is_conditional();
         let mut symptoms: Vec<Vec<Symptom>> =
             scan.failures.iter().map(|failure| failure.symptoms.iter().filter(is_plain).cloned().collect()).collect();
         let mut situation = knowing(&symptoms);
         // One `when` can depend on another. All are tried at once, so that their order in the log does not matter.
         for _ in 0..WHEN_ROUNDS {
-            let holding: Vec<_> = scan.failures.iter().map(|failure| situation.holding(failure)).collect();
+            let mut holding: Vec<_> = scan.failures.iter().map(|failure| situation.holding(failure)).collect();
+            holding.iter_mut().for_each(|symptoms| symptoms.retain(counts));
             let signatures = |all: &[Symptom]| all.iter().map(|it| it.signature).collect::<Vec<_>>();
             if holding.iter().zip(&symptoms).all(|(new, old)| signatures(new) == signatures(old)) {
                 break;

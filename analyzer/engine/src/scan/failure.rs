@@ -117,6 +117,8 @@ pub struct Failure {
     /// The deepest frame.
     pub site: Option<Frame>,
     pub user_frame: Option<Frame>,
+    /// The innermost frames of the root exception, in the traceback's order.
+    pub stack: Vec<Frame>,
     pub framework: Option<String>,
     pub package: Option<String>,
     /// The known packages that it has frames in.
@@ -160,6 +162,7 @@ impl Failure {
                 .or_else(|| origin::framework(knowledge, &text)),
             package: origin::package(knowledge.model(), &frames),
             through: origin::packages(knowledge.model(), &frames),
+            stack: origin::stack(block, &event.frames, root.copied()),
             user_frame: frames.into_iter().rev().find(|frame| !frame.is_library()),
             ranks: event
                 .stream

@@ -12,13 +12,13 @@ mod failure;
 mod matcher;
 mod origin;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 pub use failure::{Failure, Symptom};
 pub use matcher::Matcher;
 
 use gputriage_knowledge::Role;
-use gputriage_read::{Line, Reader, Sieve};
+use gputriage_read::{Dated, Day, Line, Reader, Sieve};
 
 use crate::{
     Knowledge,
@@ -39,6 +39,9 @@ pub struct Scan {
     pub seen: BTreeMap<usize, Quote>,
     /// Distinct failures were dropped.
     pub overflowed: bool,
+    /// The days on which the kernel logged an Xid, and on which a program raised an exception.
+    pub xid_days: BTreeSet<Day>,
+    pub failure_days: BTreeSet<Day>,
     folded: BTreeMap<String, usize>,
     blocks: Blocks,
     watch: Watch,
@@ -54,6 +57,11 @@ impl Scan {
     }
 
     pub fn push(&mut self, knowledge: &Knowledge, input: usize, line: Line) {
+        match line.dated {
+            Some(Dated::Xid(day)) => self.xid_days.extend([day]),
+            Some(Dated::Exception(day)) => self.failure_days.extend([day]),
+            None => {}
+        }
         if let Some(block) = self.blocks.push(input, line) {
             self.scan(knowledge, &block);
         }
@@ -84,6 +92,8 @@ impl Scan {
             self.fold(knowledge, failure);
         }
         self.overflowed |= other.overflowed;
+        self.xid_days.extend(other.xid_days);
+        self.failure_days.extend(other.failure_days);
     }
 
     fn scan(&mut self, knowledge: &Knowledge, block: &Block) {

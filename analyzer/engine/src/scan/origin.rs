@@ -3,7 +3,11 @@
 use gputriage_knowledge::Model;
 use gputriage_read::Frame;
 
+use super::block::Block;
 use crate::Knowledge;
+
+/// Enough to get out of a framework's layers of dispatch.
+const MOST_FRAMES: usize = 40;
 
 /// The framework whose signs the text has.
 pub fn framework(knowledge: &Knowledge, text: &str) -> Option<String> {
@@ -37,4 +41,13 @@ pub fn packages(model: &Model, frames: &[Frame]) -> Vec<String> {
     };
     let there = model.packages.iter().filter(|(_, package)| !frames.is_empty() && package.imports.iter().any(is_there));
     there.map(|(name, _)| name.clone()).collect()
+}
+
+/// Of the frames at these lines, the last ones above the exception.
+pub fn stack(block: &Block, frames: &[usize], exception: Option<usize>) -> Vec<Frame> {
+    let above = &frames[..frames.partition_point(|at| exception.is_none_or(|exception| *at < exception))];
+    above[above.len().saturating_sub(MOST_FRAMES)..]
+        .iter()
+        .filter_map(|at| Frame::parse(&block.lines[*at].text))
+        .collect()
 }

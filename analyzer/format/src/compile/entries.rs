@@ -197,6 +197,8 @@ impl<'a> Scope<'a> {
             title: entry.title.trim().to_owned(),
             explanation: one_line(&entry.explanation),
             owner: entry.owner,
+            in_any_code: entry.in_any_code,
+            first_fix_tells: entry.first_fix_tells,
             explains: reader.links(&entry.explains, Scope::signature_id)?,
             leads_to: entry.leads_to.iter().map(|id| reader.name(id, Scope::cause_id)).collect::<Checked<_>>()?,
             sources: entry.sources.get_ref().clone(),

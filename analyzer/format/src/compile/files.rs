@@ -146,6 +146,10 @@ pub struct CauseFile {
     pub explanation: String,
     pub owner: Owner,
     #[serde(default)]
+    pub in_any_code: bool,
+    #[serde(default)]
+    pub first_fix_tells: bool,
+    #[serde(default)]
     pub explains: Links,
     #[serde(default)]
     pub leads_to: Vec<Spanned<String>>,

@@ -62,7 +62,11 @@ impl<'a> Reader<'_, 'a> {
                 Piece::Placeholder { fact, .. } => self.at(&text.span(), self.scope.fact(fact)).map(drop)?,
                 Piece::Text(rest) => {
                     let is_plain = !rest.contains("{failure.");
-                    self.require(&text.span(), is_plain, "a placeholder is {FACT}, {FACT:FILTER} or either with |FALLBACK")?;
+                    self.require(
+                        &text.span(),
+                        is_plain,
+                        "a placeholder is {FACT}, {FACT:FILTER} or either with |FALLBACK",
+                    )?;
                 }
             }
         }

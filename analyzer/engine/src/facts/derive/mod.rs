@@ -1,5 +1,6 @@
 //! Facts worked out from other facts: what needs arithmetic, or one of the knowledge's tables.
 
+mod accelerator;
 mod devices;
 mod driver;
 mod gpu;
@@ -21,6 +22,7 @@ fn version((major, minor): Pair) -> gputriage_model::Version {
 /// In an order in which each rule finds its inputs.
 pub fn all(view: &mut View, model: &Model, framework: Option<&Framework>) {
     platform(view);
+    accelerator::derive(view, &model.tables);
     devices::derive(view);
     gpu::derive(view, &model.tables);
     driver::derive(view, model, framework);

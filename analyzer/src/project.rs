@@ -1,0 +1,108 @@
+//! The project in whose tracker a report stands, and which frames of a traceback are its own.
+
+use gputriage_knowledge::{Model, Package};
+use gputriage_read::Frame;
+
+use crate::{Confidence, Diagnosis, Failure, Finding, UserFrame};
+
+/// What people and GitHub's archives put after the name of a checkout's folder.
+const BRANCHES: [&str; 4] = ["", "main", "master", "dev"];
+
+#[derive(Clone, Debug)]
+pub struct Project {
+    /// The packages of the knowledge that name the tracker.
+    packages: Vec<String>,
+    /// The repository's name, and the modules of those packages, each in [`letters`].
+    names: Vec<String>,
+}
+
+/// Whose code made the call that failed. The packages that both of them use do not count.
+#[derive(Clone, Copy, PartialEq)]
+enum Caller {
+    Project,
+    Reporter,
+    Unknown,
+}
+
+impl Project {
+    /// Of `OWNER/REPO`. A project that has moved to another owner, or is a fork, keeps its name.
+    pub fn new(model: &Model, repository: Option<&str>) -> Project {
+        let name_of = |repository: &str| letters(repository.rsplit('/').next().unwrap_or_default());
+        let name = repository.map(name_of);
+        let is_its = |package: &Package| package.trackers.iter().any(|it| Some(name_of(it)) == name);
+        let own: Vec<_> = model.packages.iter().filter(|(_, package)| is_its(package)).collect();
+        let modules = own.iter().flat_map(|(_, package)| &package.imports);
+        let modules = modules.map(|module| letters(module.rsplit('.').next().unwrap_or_default()));
+        Project { names: modules.chain(name.clone()).collect(), packages: own.iter().map(|it| it.0.clone()).collect() }
+    }
+
+    /// Gives the project the faults of code that are raised in its own.
+    pub fn assign(&self, model: &Model, diagnosis: &mut Diagnosis) {
+        let Diagnosis { findings, failures, is_in_project, .. } = diagnosis;
+        let failure_of = |finding: &Finding| failures.get(finding.failure?);
+        *is_in_project = findings.first().and_then(failure_of).is_some_and(|it| self.caller(it) == Caller::Project);
+        for finding in findings {
+            let is_its_own =
+                |failure| self.caller(failure) == Caller::Project && self.may_be_at_fault(model, finding, failure);
+            if failure_of(finding).is_some_and(is_its_own) {
+                "library".clone_into(&mut finding.owner);
+            }
+        }
+    }
+
+    /// Whether it is a fault of code, and nothing shows that the code is the reporter's.
+    pub fn may_be_at_fault(&self, model: &Model, finding: &Finding, failure: &Failure) -> bool {
+        let is_confirmed = finding.confidence == Confidence::Confirmed;
+        // What others build on gets reports of its own bugs as short scripts, which end in its own messages.
+        let mut frameworks = self.packages.iter().filter_map(|name| model.packages.get(name)?.framework.as_ref());
+        let is_sure = is_confirmed || !frameworks.any(|it| it.is_base);
+        let is_its_message =
+            |id: &String| id.split_once('.').is_some_and(|(owner, _)| self.packages.iter().any(|it| it == owner));
+        let is_the_reporters = match self.caller(failure) {
+            // The project has checked what it was given, and refused it.
+            _ if failure.symptoms.iter().any(is_its_message) => is_sure,
+            Caller::Project => false,
+            // A kernel's bad access is reported by whichever call comes next.
+            Caller::Reporter => is_confirmed || (is_sure && finding.cause != "code.illegal-memory-access"),
+            Caller::Unknown => is_confirmed && self.packages.is_empty(),
+        };
+        model.causes.get(&finding.cause).is_some_and(|it| it.in_any_code) && !is_the_reporters
+    }
+
+    fn caller(&self, failure: &Failure) -> Caller {
+        // In a checkout, the scripts that are run by a relative path are the project's too.
+        let is_run_from_source = failure.stack.iter().any(|it| !is_library(it) && self.has(it));
+        let whose = |frame: &UserFrame| match (self.has(frame), is_library(frame)) {
+            (true, _) => Some(Caller::Project),
+            (false, true) => None,
+            // Generated code, a model's own code and a neighbouring checkout are no more the reporter's than a package.
+            (false, false) if is_run_from_source || frame.file.contains("cache") || frame.file.starts_with("<eval") => {
+                None
+            }
+            (false, false) => Some(Caller::Reporter),
+        };
+        failure.stack.iter().rev().find_map(whose).unwrap_or(Caller::Unknown)
+    }
+
+    fn has(&self, frame: &UserFrame) -> bool {
+        let is_named = |folder: &str| {
+            let folder = letters(folder);
+            let mut endings = self.names.iter().filter_map(|name| folder.strip_prefix(name.as_str()));
+            endings.any(|ending| BRANCHES.contains(&ending.trim_matches(|c: char| c.is_ascii_digit())))
+        };
+        match frame.file.rsplit_once("-packages") {
+            // The second folder is the module in a namespace, as in `nvidia/dali`.
+            Some((_, inside)) => inside.split(['/', '\\']).skip(1).take(2).any(is_named),
+            None => !is_library(frame) && frame.file.rsplit(['/', '\\']).skip(1).any(is_named),
+        }
+    }
+}
+
+fn is_library(frame: &UserFrame) -> bool {
+    Frame { path: frame.file.clone(), line: None, function: None }.is_library()
+}
+
+/// The same for `LLaMA-Factory`, `llama_factory` and `llamafactory`.
+fn letters(name: &str) -> String {
+    name.chars().filter(char::is_ascii_alphanumeric).map(|c| c.to_ascii_lowercase()).collect()
+}

@@ -1,0 +1,99 @@
+//! Decides whether a diagnosis is worth posting. A wrong reply costs a project more than a missing one.
+
+use std::fmt;
+
+use gputriage_knowledge::{Effect, Model, Owner, Role};
+use serde::Serialize;
+
+use super::{TITLE, Thread, purpose, solved, topic};
+use crate::{Confidence, Diagnosis, Failure, Finding, Knowledge, project::Project};
+
+/// Why a thread gets no reply.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Silence {
+    /// The thread says that the trouble is over.
+    Solved,
+    /// It asks for a feature or for documentation.
+    Request,
+    /// It tracks a failure of the project's own tests.
+    OwnTests,
+    /// No cause is known.
+    NoCause,
+    /// What has a cause is not what the issue complains of.
+    BesideThePoint,
+    /// The fault may be the project's, and nothing points to the host, the set-up or the input.
+    ForMaintainers,
+    /// The cause is a guess, and no check would settle it.
+    Unsure,
+}
+
+impl fmt::Display for Silence {
+    /// As a clause.
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Silence::Solved => "the thread says that it is solved",
+            Silence::Request => "the issue is a request",
+            Silence::OwnTests => "the issue is about the project's own tests",
+            Silence::NoCause => "no cause is known",
+            Silence::BesideThePoint => "the message with a known cause is not what the issue is about",
+            Silence::ForMaintainers => {
+                "the fault may be in the project's own code, which is for its maintainers to judge"
+            }
+            Silence::Unsure => "the cause is a guess, and no check would settle it",
+        })
+    }
+}
+
+impl Thread {
+    /// Why the reply should not be posted, if it should not. `diagnosis` is this thread's, not yet redacted.
+    pub fn silence(&self, knowledge: &Knowledge, diagnosis: &Diagnosis) -> Option<Silence> {
+        if solved::is_solved(self) {
+            return Some(Silence::Solved);
+        }
+        purpose::objection(self).or_else(|| self.objection(knowledge.model(), diagnosis))
+    }
+
+    fn objection(&self, model: &Model, diagnosis: &Diagnosis) -> Option<Silence> {
+        let Some((failure, rivals)) = diagnosis.rivals().next() else { return Some(Silence::NoCause) };
+        // Without a failure, the finding is what the agent saw on a host whose facts the reporter chose to post.
+        let (lead, failure) = (&rivals[0], failure?);
+        let is_proven_outside = lead.confidence == Confidence::Confirmed && lead.owner != "code";
+        if failure.input == TITLE {
+            Some(Silence::Unsure)
+        } else if !topic::is_the_complaint(self, diagnosis, lead, failure) {
+            Some(Silence::BesideThePoint)
+        } else if Project::new(model, self.repository.as_deref()).may_be_at_fault(model, lead, failure)
+            || (!is_proven_outside && purpose::blames_the_project(self))
+        {
+            Some(Silence::ForMaintainers)
+        } else {
+            // Someone who has tried a fix is owed the next one.
+            let is_worth_it = match lead.confidence {
+                _ if !diagnosis.tried.is_empty() => true,
+                Confidence::Confirmed => true,
+                _ if lead.fixes.is_empty() || is_only_a_family(model, failure) => false,
+                Confidence::Likely => true,
+                Confidence::Possible => can_be_settled(model, diagnosis, lead),
+            };
+            (!is_worth_it).then_some(Silence::Unsure)
+        }
+    }
+}
+
+/// Nothing but a safety net has caught it, which knows the family of an error and not its reason.
+fn is_only_a_family(model: &Model, failure: &Failure) -> bool {
+    let roles = || model.signatures.iter().filter(|it| failure.symptoms.contains(&it.id)).map(|it| it.role);
+    roles().any(|role| role == Role::Fallback) && roles().all(Role::defers)
+}
+
+/// Whether the leading cause is one of the host, and the answer to a check would prove it or rule it out. What merely
+/// may be wrong with the installed packages is as often wrong with the project's own.
+fn can_be_settled(model: &Model, diagnosis: &Diagnosis, lead: &Finding) -> bool {
+    let cause = model.causes.get(&lead.cause).filter(|it| it.owner == Owner::Environment);
+    let Some(cause) = cause.filter(|_| !lead.cause.starts_with("install.")) else { return false };
+    let mut decisive = cause.evidence.iter().filter(|rule| matches!(rule.effect, Effect::Confirms | Effect::RulesOut));
+    let asked: Vec<&String> = diagnosis.next_checks.iter().filter_map(|check| check.fact.as_ref()).collect();
+    cause.first_fix_tells || decisive.any(|rule| asked.iter().any(|fact| rule.when.mentions(fact)))
+}

@@ -1,0 +1,83 @@
+//! Tells whether a failure is what an issue complains of. Logs and dumps are full of errors that nobody minds.
+
+use gputriage_knowledge::pattern;
+
+use super::Thread;
+use crate::{Diagnosis, Failure, Finding};
+
+/// A post of no more lines than this is about whatever it shows.
+const SHORT_POST: usize = 6;
+/// So many words in a row make a quotation.
+const QUOTED_WORDS: usize = 3;
+
+pub fn is_the_complaint(thread: &Thread, diagnosis: &Diagnosis, finding: &Finding, failure: &Failure) -> bool {
+    // The line that the cause rests on can be another than the exception's, which then only stands near it.
+    let Some(grounds) = finding.evidence.iter().find(|it| it.line.is_some()) else { return true };
+    if quotes(&thread.title, &grounds.text) {
+        return true;
+    }
+    let inputs = thread.inputs();
+    let post = inputs.iter().find(|(name, _)| Some(name) == grounds.input.as_ref()).map(|(_, text)| text.as_str());
+    let line = post.zip(grounds.line).and_then(|(post, line)| post.lines().nth((line as usize).checked_sub(1)?));
+    let is_in_passing = failure.kind == "warning" || failure.went_on || is_logged_in_passing(line.unwrap_or_default());
+    let is_traced = !failure.stack.is_empty() && !is_in_passing;
+    if diagnosis.failures.iter().any(|other| other != failure && outweighs(thread, other, is_traced)) {
+        return false;
+    }
+    let is_short = post.is_some_and(|post| post.lines().filter(|line| !line.trim().is_empty()).count() <= SHORT_POST);
+    if is_in_passing {
+        let is_alone = diagnosis.unexplained().iter().chain([&failure]).all(|it| !is_raised(it));
+        return is_alone && (is_short || is_what_a_warning_explains(thread, finding));
+    }
+    is_raised(failure) || is_short || !can_go_on_without_a_gpu(finding) || is_about_the_gpu(&thread.title)
+}
+
+fn is_raised(failure: &Failure) -> bool {
+    !failure.stack.is_empty() || pattern!(r"\A[\w.]+(?:Error|Exception): ").is_match(failure.message.as_bytes())
+}
+
+/// Whether another failure has a better claim to be the complaint.
+fn outweighs(thread: &Thread, other: &Failure, is_traced: bool) -> bool {
+    let (is_named, is_unexplained) = (quotes(&thread.title, &other.message), other.search_url.is_some());
+    other.kind == "error"
+        && match is_traced {
+            true => is_named && is_unexplained,
+            false => is_named || (is_unexplained && !other.stack.is_empty()),
+        }
+}
+
+/// Frameworks log these as errors, and then use the CPU.
+fn can_go_on_without_a_gpu(finding: &Finding) -> bool {
+    pattern!(r"\A(?:driver\.|wsl\.|container\.gpu|device\.(?:none|hidden)|install\.(?:cuda-library|cpu-only))")
+        .is_match(finding.cause.as_bytes())
+}
+
+fn is_about_the_gpu(title: &str) -> bool {
+    pattern!(r"(?i)gpu|cuda|cudnn|nvidia|nvml|driver|device|docker|container|wsl|显卡").is_match(title.as_bytes())
+}
+
+/// By the level that a logger gave the line.
+fn is_logged_in_passing(line: &str) -> bool {
+    pattern!(r"\A.{0,80}?(?:\b(?:WARNING|INFO|DEBUG)\b|\b\w*Warning: |: [WI] \w+/|\[W(?:\d{3,4})? )")
+        .is_match(line.as_bytes())
+        && !line.contains("NCCL")
+}
+
+/// A warning can explain a hang, or a GPU that lies idle.
+fn is_what_a_warning_explains(thread: &Thread, finding: &Finding) -> bool {
+    let unused = pattern!(
+        r"(?i)(?:\bnot?|n't|\bcannot|\bunable|\bfail\w*)\b.{0,30}\b(?:gpus?|cuda)\b|\b(?:gpus?|cuda)\b.{0,30}(?:\bnot\b|n't|\bfalse\b|\bunavailable)",
+        r"|\bis_available\b|\b(?:only|falls? back to|instead of)(?: on| uses)?(?: the)? [cg]pu",
+    );
+    // The knowledge sees to it that such a warning counts only beside the report of a hang.
+    finding.cause.starts_with("distributed.") || unused.is_match(thread.title.as_bytes())
+}
+
+fn quotes(title: &str, message: &str) -> bool {
+    let words = |text: &str| -> Vec<String> {
+        let words = text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty());
+        words.map(str::to_lowercase).collect()
+    };
+    let (title, message) = (words(title), words(message));
+    title.windows(QUOTED_WORDS).any(|run| message.windows(QUOTED_WORDS).any(|other| other == run))
+}

@@ -1,0 +1,162 @@
+//! Which threads get a reply, and whose fault a reply says that it is.
+
+use gputriage_analyzer::{Analyzer, Diagnosis, Knowledge, Silence, Thread};
+use serde_json::{Value, json};
+
+const SMALL_SHM: &str = "NCCL WARN Error while creating shared memory segment /dev/shm/nccl-a1 (size 9637888)";
+const OLD_DRIVER: &str = "RuntimeError: The NVIDIA driver on your system is too old (found version 11040).";
+const BAD_SHAPES: &str = "RuntimeError: mat1 and mat2 shapes cannot be multiplied (2x8 and 4x4)";
+const TORCH: &str = "/env/lib/python3.12/site-packages/torch/nn/modules/linear.py";
+
+fn issue(title: &str, body: &str) -> Value {
+    json!({"number": 1, "title": title, "author": {"login": "reporter"}, "body": body,
+           "url": "https://github.com/acme/fast-serve/issues/1"})
+}
+
+fn judge(issue: &Value) -> (Option<Silence>, Diagnosis) {
+    let (knowledge, thread) = (Knowledge::builtin(), Thread::parse(issue.to_string().as_bytes()).expect("it is valid"));
+    let mut analyzer = Analyzer::new(&knowledge);
+    analyzer.add_thread(&thread);
+    let diagnosis = analyzer.diagnose();
+    (thread.silence(&knowledge, &diagnosis), diagnosis)
+}
+
+fn silence(title: &str, body: &str) -> Option<Silence> {
+    judge(&issue(title, body)).0
+}
+
+fn after(comments: &[(&str, &str)]) -> Option<Silence> {
+    let mut issue = issue("It stops", OLD_DRIVER);
+    issue["comments"] = comments.iter().map(|(by, body)| json!({"author": {"login": by}, "body": body})).collect();
+    judge(&issue).0
+}
+
+fn traceback(files: &[&str], exception: &str) -> String {
+    let frames: String = files.iter().map(|file| format!("  File \"{file}\", line 7, in run\n    step()\n")).collect();
+    format!("Traceback (most recent call last):\n{frames}{exception}\n")
+}
+
+#[test]
+fn a_fault_of_code_is_whoevers_made_the_call() {
+    for own in ["/env/lib/python3.12/site-packages/fast_serve/model.py", "C:\\src\\Fast-Serve-main\\layers\\mlp.py"] {
+        let (silence, diagnosis) = judge(&issue("It stops", &traceback(&["app.py", own, TORCH], BAD_SHAPES)));
+        assert_eq!((silence, diagnosis.findings[0].owner.as_str()), (Some(Silence::ForMaintainers), "library"));
+        assert!(diagnosis.to_reply().contains("a maintainer should look"));
+    }
+    // An environment that is named after the project does not make torch its code.
+    let torch = TORCH.replace("/env/", "/envs/fast-serve/");
+    let (silence, diagnosis) = judge(&issue("It stops", &traceback(&["/work/net.py", &torch], BAD_SHAPES)));
+    assert_eq!(silence, None);
+    assert!(diagnosis.to_reply().contains("the calling code, at `/work/net.py, line 7, in run`"));
+}
+
+#[test]
+fn a_crash_that_shows_no_caller_is_left_to_the_maintainers() {
+    let crash = "RuntimeError: CUDA error: an illegal memory access was encountered";
+    assert_eq!(silence("It stops", crash), Some(Silence::ForMaintainers));
+}
+
+#[test]
+fn a_bad_host_is_answered_wherever_it_was_raised() {
+    assert_eq!(silence("It stops", &traceback(&["/src/fast-serve/worker.py", TORCH], OLD_DRIVER)), None);
+}
+
+#[test]
+fn what_the_reporter_has_traced_to_a_change_is_the_maintainers() {
+    let full = "torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 2.00 GiB";
+    assert_eq!(silence("It stops", full), None);
+    assert_eq!(silence("It stops", &format!("I bisected it to a1b2c3.\n\n{full}")), Some(Silence::ForMaintainers));
+    assert_eq!(silence("Memory leak in the cache", full), Some(Silence::ForMaintainers));
+}
+
+#[test]
+fn requests_and_the_projects_own_tests_get_no_reply() {
+    for (title, label, heading, expected) in [
+        ("[Feature]: check the driver at the start", "", "", Some(Silence::Request)),
+        ("[core][RFC] Older drivers", "", "", Some(Silence::Request)),
+        ("docs: name the oldest driver", "", "", Some(Silence::Request)),
+        ("Please support older drivers", "", "", Some(Silence::Request)),
+        ("Older drivers", "type: enhancement", "", Some(Silence::Request)),
+        ("Older drivers", "", "### Is your feature request related to a problem?", Some(Silence::Request)),
+        ("[CI Failure]: kernels", "", "", Some(Silence::OwnTests)),
+        ("test_loader is red on main", "", "", Some(Silence::OwnTests)),
+        ("The loader job", "flaky-test", "", Some(Silence::OwnTests)),
+        ("[Bug] Feature extraction stops", "", "", None),
+        ("[Bug] It stops", "documentation", "", None),
+        ("Docker: my test script fails", "question", "", None),
+    ] {
+        let mut issue = issue(title, &format!("{heading}\n{OLD_DRIVER}"));
+        issue["labels"] = json!([{ "name": label }]);
+        assert_eq!(judge(&issue).0, expected, "{title}");
+    }
+}
+
+#[test]
+fn a_thread_that_is_solved_gets_no_reply() {
+    for comment in [
+        "That was it, thanks!",
+        "Updating the driver fixed it.",
+        "Works now.",
+        "Never mind, my mistake.",
+        "It still failed at first. After a reboot it works.",
+        "谢谢，已解决",
+    ] {
+        assert_eq!(after(&[("reporter", comment), ("reporter", "Thanks again.")]), Some(Silence::Solved), "{comment}");
+    }
+    assert_eq!(after(&[("maintainer", "Fixed in #12.")]), Some(Silence::Solved));
+    assert_eq!(silence("[Solved] It stops", OLD_DRIVER), Some(Silence::Solved));
+    assert_eq!(silence("It stops", &format!("{OLD_DRIVER}\n\nEdit: solved by a new driver")), Some(Silence::Solved));
+}
+
+#[test]
+fn a_hope_a_comparison_or_a_bystander_solves_nothing() {
+    for comment in [
+        "This is not solved.",
+        "Has anyone solved this?",
+        "I hope that this gets fixed soon.",
+        "It works on my other machine.",
+        "With the CPU it works, but that is too slow.",
+        "Thanks, I will try.",
+        "没有解决",
+    ] {
+        assert_eq!(after(&[("reporter", comment)]), None, "{comment}");
+    }
+    assert_eq!(after(&[("bystander", "Works now.")]), None);
+    assert_eq!(after(&[("reporter", "Works now."), ("reporter", "I spoke too soon.")]), None);
+    assert_eq!(
+        after(&[("reporter", &format!("That fixed it, now I get:\n```\nRuntimeError: {SMALL_SHM}\n```"))]),
+        None
+    );
+}
+
+#[test]
+fn an_error_that_the_program_got_past_is_not_the_complaint() {
+    let chatter = "loading\n".repeat(8);
+    let passing = format!("WARNING 01-02 03:04:05 ops.py:9] No kernels: {OLD_DRIVER}\n{chatter}");
+    assert_eq!(silence("The answers are cut short", &passing), Some(Silence::BesideThePoint));
+    assert_eq!(silence("It says that the driver on your system is too old", &passing), None);
+
+    let unknown = traceback(&["app.py"], "WidgetError: the sprocket is loose");
+    let both = format!("{}{chatter}{unknown}", traceback(&["probe.py"], OLD_DRIVER));
+    assert!(silence("The sprocket is loose at the start", &both).is_some());
+}
+
+#[test]
+fn a_possible_cause_is_posted_only_with_a_check_that_settles_it() {
+    let (silence, diagnosis) = judge(&issue("It stops", "RuntimeError: No CUDA GPUs are available"));
+    assert_eq!(silence, None);
+    assert!(diagnosis.to_reply().contains("To settle it") && !diagnosis.to_reply().contains("Whose problem"));
+    assert!(diagnosis.to_reply().contains("cargo install"));
+    assert!(diagnosis.to_reply_with(Some("https://a.example/get")).contains("<https://a.example/get>"));
+
+    let vague = "RuntimeError: Error compiling objects for extension";
+    assert_eq!(judge(&issue("It stops", vague)).0, Some(Silence::Unsure));
+}
+
+#[test]
+fn the_title_tells_of_the_setting_and_is_no_line_of_the_failure() {
+    let (_, diagnosis) = judge(&issue(&format!("In WSL: {OLD_DRIVER}"), OLD_DRIVER));
+    assert_eq!((diagnosis.failures.len(), diagnosis.failures[0].count), (1, 1));
+    assert!(diagnosis.facts.iter().any(|fact| fact.name == "platform.wsl"));
+    assert_eq!(silence(OLD_DRIVER, "See the screenshot."), Some(Silence::Unsure));
+}
