@@ -171,9 +171,9 @@ impl Analyzer {
             diagnosis.notes.extend(note);
         }
         if self.scan.overflowed {
-            diagnosis
-                .notes
-                .push("The logs have too many different errors; only the first ones and the last were weighed.".to_owned());
+            diagnosis.notes.push(
+                "The logs have too many different errors; only the first ones and the last were weighed.".to_owned(),
+            );
         }
         diagnosis
     }

@@ -51,7 +51,8 @@ impl Frame {
 
     /// Whether a traceback that nothing caught can start with it.
     pub fn is_outermost(&self) -> bool {
-        let is_entry = |name: &str| name.starts_with('<') || name.starts_with("_run_") || name.starts_with("_bootstrap");
+        let is_entry =
+            |name: &str| name.starts_with('<') || name.starts_with("_run_") || name.starts_with("_bootstrap");
         self.function.as_deref().is_none_or(is_entry)
     }
 

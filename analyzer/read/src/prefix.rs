@@ -27,7 +27,8 @@ pub fn strip(line: &str) -> (&str, Option<Stream>) {
 
 /// Whether what [`strip`] took off has the level of an error.
 pub fn says_error(prefixes: &str) -> bool {
-    prefixes.contains(['E', 'F', 'C', '#']) && pattern!(r"\b(?:ERROR|CRITICAL|[EF]\d{4} \d)|##\[error").is_match(prefixes.as_bytes())
+    prefixes.contains(['E', 'F', 'C', '#'])
+        && pattern!(r"\b(?:ERROR|CRITICAL|[EF]\d{4} \d)|##\[error").is_match(prefixes.as_bytes())
 }
 
 fn next_prefix(line: &str, after_time: bool) -> Option<(usize, Option<Stream>, bool)> {

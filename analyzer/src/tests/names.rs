@@ -44,7 +44,8 @@ fn commands(log: &str) -> Vec<String> {
 }
 
 const IMPORT: &str = "ImportError: cannot import name 'fetch' from 'acme.io' (/env/site-packages/acme/io.py)\n";
-const IN_PEFT: &str = "Traceback (most recent call last):\n  File \"/env/site-packages/peft/load.py\", line 3, in <module>\n";
+const IN_PEFT: &str =
+    "Traceback (most recent call last):\n  File \"/env/site-packages/peft/load.py\", line 3, in <module>\n";
 
 #[test]
 fn each_way_to_miss_a_removed_name_gets_the_bound() {
@@ -65,7 +66,8 @@ fn each_way_to_miss_a_removed_name_gets_the_bound() {
 
 #[test]
 fn the_installed_version_says_which_way_to_move() {
-    let listed = |version| format!("{IMPORT}$ pip list\nPackage    Version\n---------- -------\nacme-py    {version}\n");
+    let listed =
+        |version| format!("{IMPORT}$ pip list\nPackage    Version\n---------- -------\nacme-py    {version}\n");
     assert_eq!(commands(&listed("1.2.0"))[0], r#"python -m pip install "acme-py>=1.4""#);
     assert_eq!(commands(&listed("2.1.0"))[0], r#"python -m pip install "acme-py<2.0""#);
     assert!(findings(&listed("1.7.0")).iter().all(|it| !it.title.contains("removed") && !it.title.contains("came")));

@@ -10,7 +10,9 @@ const TWO_DEVICES: &str =
 const LAUNCHER: &str = "torch.distributed.elastic.multiprocessing.errors.ChildFailedError:\n";
 
 fn traceback(function: &str, exception: &str) -> String {
-    format!("Traceback (most recent call last):\n  File \"/srv/fit.py\", line 9, in {function}\n    go()\n{exception}\n")
+    format!(
+        "Traceback (most recent call last):\n  File \"/srv/fit.py\", line 9, in {function}\n    go()\n{exception}\n"
+    )
 }
 
 fn of_rank(rank: u32, text: &str) -> String {
@@ -87,7 +89,9 @@ fn the_fatal_exception_is_first_after_any_number_of_caught_ones() {
 #[test]
 fn in_a_notebook_the_cell_that_ran_last_leads_wherever_it_stands() {
     let cell = |count: u32, exception: &str| {
-        format!("RuntimeError Traceback (most recent call last)\nCell In[{count}], line 1\n----> 1 go()\n\n{exception}\n\n")
+        format!(
+            "RuntimeError Traceback (most recent call last)\nCell In[{count}], line 1\n----> 1 go()\n\n{exception}\n\n"
+        )
     };
     let (stale, last) = (cell(3, OUT_OF_MEMORY), cell(11, TWO_DEVICES));
     for log in [format!("{stale}{last}"), format!("{last}{}{stale}", work(20))] {

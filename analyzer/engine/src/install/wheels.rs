@@ -72,13 +72,14 @@ impl Machine {
     /// With `may_guess`, the installed release comes first even in a build that is only not known to fail.
     pub fn wheels(&self, table: &Releases, installed: Option<&Version>, may_guess: bool) -> Vec<Wheel> {
         let own = installed.map(|installed| table.release.partition_point(|it| it.newest().pair() < installed.pair()));
+        let builds: Vec<&Build> = table.build.iter().filter(|it| self.may_run(it)).collect();
         let mut ranked = Vec::new();
         for (at, release) in table.release.iter().enumerate() {
             let same = installed.filter(|it| it.pair() == release.version.pair());
             if same.is_none() && !self.has_python_for(release) {
                 continue;
             }
-            for build in table.build.iter().filter(|it| it.has(release.newest()) && self.may_run(it)) {
+            for build in builds.iter().filter(|it| it.has(release.newest())) {
                 let is_guess = (self.driver.is_none() && build.needs_known_driver)
                     || (self.gpu.is_none() && build.needs_known_gpu);
                 if is_guess && !(may_guess && same.is_some()) {

@@ -214,7 +214,7 @@ fn with_host(knowledge: &Knowledge, given: &Evidence, scene: &Scene, host: Optio
     let findings = &diagnosis.findings;
     diagnosis.ruled_out.retain(|out| findings.iter().all(|finding| finding.cause != out.cause));
 
-    let general = situation.general_view();
+    let general = std::cell::LazyCell::new(|| situation.general_view());
     for symptom in situation.harmless.iter().take(MOST_HARMLESS) {
         let because = situation
             .context(&situation.view_for(&general, symptom), &[])

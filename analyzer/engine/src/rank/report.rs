@@ -160,7 +160,8 @@ impl Names<'_> {
             ranks: failure.ranks.iter().copied().collect(),
             user_frame: failure.user_frame.as_ref().map(frame),
             stack: failure.stack.iter().map(frame).collect(),
-            search_url: (!explained && !failure.was_survived).then(|| search_url(situation.knowledge.model(), failure, text)),
+            search_url: (!explained && !failure.was_survived)
+                .then(|| search_url(situation.knowledge.model(), failure, text)),
         }
     }
 

@@ -266,7 +266,9 @@ impl<'a> Situation<'a> {
         let survived: Vec<bool> = self.failures.iter().map(|failure| self.was_survived(failure)).collect();
         self.failures.iter_mut().zip(survived).for_each(|(failure, it)| failure.was_survived = it);
         // A line that merely complains is shown only where nothing tells more.
-        let tells = |it: &Failure| !it.is_bare && !it.was_survived && !it.ignored && self.precedence(it).0 <= Class::Unexplained;
+        let tells = |it: &Failure| {
+            !it.is_bare && !it.was_survived && !it.ignored && self.precedence(it).0 <= Class::Unexplained
+        };
         if self.failures.iter().any(tells) {
             self.failures.retain(|it| !it.is_bare);
         }
@@ -282,7 +284,9 @@ impl<'a> Situation<'a> {
                 (Class::Error, true)
             }
             Class::Unexplained if failure.is_bare => (Class::Unexplained, is_aside || failure.aftermath.went_on),
-            Class::Unexplained => (Class::Unexplained, is_aside || !failure.traced || self.is_caught_in_a_loop(failure)),
+            Class::Unexplained => {
+                (Class::Unexplained, is_aside || !failure.traced || self.is_caught_in_a_loop(failure))
+            }
             class => (class, is_aside),
         }
     }

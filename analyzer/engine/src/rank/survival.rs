@@ -12,7 +12,9 @@ impl Situation<'_> {
     /// A loop that skips bad items catches the same exception for each, perhaps with the item's name in it.
     pub(super) fn is_caught_in_a_loop(&self, failure: &Failure) -> bool {
         let is_alike = |it: &&Failure| {
-            it.was_caught && it.ranks.is_empty() && (&it.site, it.exception_name()) == (&failure.site, failure.exception_name())
+            it.was_caught
+                && it.ranks.is_empty()
+                && (&it.site, it.exception_name()) == (&failure.site, failure.exception_name())
         };
         failure.was_caught && self.failures.iter().filter(is_alike).map(|it| it.count).sum::<u64>() >= LOOP_REPEATS
     }

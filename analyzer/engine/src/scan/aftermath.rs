@@ -100,7 +100,8 @@ impl Sign {
         if dying.is_match(text.as_bytes()) {
             return None;
         }
-        let work = pattern!(r#"(?i)\b(?:epoch|step|iter(?:ation)?|\w*loss)\W{1,4}\d|\d ?(?:it/s|s/it|tokens/s)|" 200 OK"#);
+        let work =
+            pattern!(r#"(?i)\b(?:epoch|step|iter(?:ation)?|\w*loss)\W{1,4}\d|\d ?(?:it/s|s/it|tokens/s)|" 200 OK"#);
         let mut hasher = DefaultHasher::new();
         text.split(' ').filter(|word| !word.contains(|c: char| c.is_ascii_digit())).for_each(|it| it.hash(&mut hasher));
         let is_counted = text.contains(|c: char| c.is_ascii_digit()) && text.split(' ').nth(2).is_some();

@@ -38,8 +38,13 @@ pub fn derive(view: &mut View, model: &Model) {
     });
 
     let variant = |wheel: Wheel| Value::Text(Variant::Cuda(wheel.cuda).to_string());
-    view.derive("advice.torch_variant", |it| best(it, table, None).map(variant));
-    view.derive("advice.torch_version", |it| best(it, table, None).map(|wheel| wheel.version));
+    let mut newest = None;
+    view.derive("advice.torch_variant", |it| {
+        let wheel = best(it, table, None)?;
+        newest = Some(wheel.version.clone());
+        Some(variant(wheel))
+    });
+    view.derive("advice.torch_version", |it| it.value("advice.torch_variant").and(newest));
     view.derive("advice.same_torch_variant", |it| {
         let installed = it.version("torch.version")?;
         best(it, table, Some(installed)).filter(|wheel| wheel.version.pair() == installed.pair()).map(variant)
