@@ -74,7 +74,7 @@ fn a_fix_that_failed_is_not_suggested_again() {
         (BUS_ERROR, vec![suggestion, ("reporter", "Thanks, but that didn’t help.")], "--shm-size"),
         (BUS_ERROR, vec![suggestion, ("reporter", "> Start it with `--shm-size=8g`.\n\nNo luck.")], "--shm-size"),
         (BUS_ERROR, vec![("reporter", "Setting num_workers to 0 made no difference.")], "num_workers"),
-        (FULL_GPU, vec![("reporter", "I reduced the batch size to 1. It still fails.")], "Halve the batch"),
+        (FULL_GPU, vec![("reporter", "I reduced the batch size to 1. It still fails.")], "Lower the batch size"),
         (
             "Failed to initialize NVML: Driver/library version mismatch",
             vec![("reporter", "Rebooted, no luck")],
