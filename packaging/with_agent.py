@@ -24,6 +24,14 @@ def build_editable(wheel_directory: str, config_settings: Any = None, metadata_d
     return str(maturin.build_editable(wheel_directory, config_settings, metadata_directory))
 
 
+class UnsupportedOperation(Exception):
+    """What PEP 517 has a backend raise that makes no source distribution."""
+
+
+def build_sdist(sdist_directory: str, config_settings: Any = None) -> str:
+    raise UnsupportedOperation("gputriage has no source distribution; build a wheel, or install it from git")
+
+
 def prepare_metadata_for_build_wheel(metadata_directory: str, config_settings: Any = None) -> str:
     SCRIPTS.mkdir(parents=True, exist_ok=True)
     return str(maturin.prepare_metadata_for_build_wheel(metadata_directory, config_settings))
