@@ -56,8 +56,10 @@ impl Project {
         // What others build on gets reports of its own bugs as short scripts, which end in its own messages.
         let mut frameworks = self.packages.iter().filter_map(|name| model.packages.get(name)?.framework.as_ref());
         let is_sure = is_confirmed || !frameworks.any(|it| it.is_base);
-        let is_its_message =
-            |id: &String| id.split_once('.').is_some_and(|(owner, _)| self.packages.iter().any(|it| it == owner));
+        let is_its_message = |id: &String| {
+            let is_own = id.split_once('.').is_some_and(|(owner, _)| self.packages.iter().any(|it| it == owner));
+            is_own && model.signatures.iter().any(|it| it.id == *id && it.causes.contains_key(&finding.cause))
+        };
         let is_the_reporters = match self.caller(failure) {
             // The project has checked what it was given, and refused it.
             _ if failure.symptoms.iter().any(is_its_message) => is_sure,
@@ -67,6 +69,16 @@ impl Project {
             Caller::Unknown => is_confirmed && self.packages.is_empty(),
         };
         model.causes.get(&finding.cause).is_some_and(|it| it.in_any_code) && !is_the_reporters
+    }
+
+    /// Whether the project's own code is what does not fit a release or a model, and no known problem says what to do.
+    /// An upgrade of the project is then no cure that anybody knows of.
+    pub fn may_lag_behind(&self, finding: &Finding, failure: &Failure) -> bool {
+        let is_a_guess = finding.confidence != Confidence::Confirmed && finding.problem.is_none();
+        let is_its_own = failure.stack.last().is_some_and(|frame| self.has(frame))
+            || (failure.symptoms.iter().filter_map(|id| id.split_once('.')))
+                .any(|(owner, _)| self.packages.iter().any(|it| it == owner));
+        finding.cause == "install.package-version-conflict" && is_a_guess && is_its_own
     }
 
     fn caller(&self, failure: &Failure) -> Caller {

@@ -160,3 +160,13 @@ fn the_title_tells_of_the_setting_and_is_no_line_of_the_failure() {
     assert!(diagnosis.facts.iter().any(|fact| fact.name == "platform.wsl"));
     assert_eq!(silence(OLD_DRIVER, "See the screenshot."), Some(Silence::Unsure));
 }
+
+#[test]
+fn a_model_that_the_project_itself_refuses_is_for_its_maintainers() {
+    let refused = "ValueError: Model architectures ['AcmeForCausalLM'] are not supported for now.";
+    let log = traceback(&["/env/lib/python3.12/site-packages/vllm/model_executor/models/registry.py"], refused);
+    let mut issue = issue("It stops", &log);
+    assert_eq!(judge(&issue).0, None);
+    issue["url"] = "https://github.com/vllm-project/vllm/issues/1".into();
+    assert_eq!(judge(&issue).0, Some(Silence::ForMaintainers));
+}

@@ -26,6 +26,9 @@ pub fn for_a_runner(text: &str) -> String {
 
 /// The same for JSON, whose escapes leave the values as they are. No line of it can start with `::`.
 pub fn json(text: &str) -> String {
+    if text.is_ascii() && !text.contains('\x7f') && !text.contains("##[") {
+        return text.to_owned();
+    }
     let mut escaped = String::with_capacity(text.len());
     for part in text.split_inclusive(|c| c != '\n' && is_unprintable(c)) {
         match part.chars().next_back().filter(|c| *c != '\n' && is_unprintable(*c)) {

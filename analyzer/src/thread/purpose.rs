@@ -16,12 +16,12 @@ fn is_a_request(thread: &Thread) -> bool {
     let tag = pattern!(
         r"(?i)\A\W*(?:\[[^\]]*\]\W*)*?(?:(?:new )?feat(?:ure)?s?(?:[ _-]request)?|fea|fr|enhancement|improvement|rf[ce]|proposal|request",
         r"|suggestion|idea|roadmap|track(?:ing|er)(?: issue)?|docs?|documentation|new model|model request|refactor|announcement",
-        r"|discussion|tutorial|guide|tip|psa|faq) ?(?:[\]:)]| - )|\bfeature request\b",
+        r"|discussion|tutorial|guide|tip|psa|faq) ?(?:[\]:)]| - )|\bfeature request\b|\b(?:usage|user|install\w*) guide\b|\A\W*(?:trouble ?shooting|faq|known issues)\W*\z",
     );
     // What is to be done, and not what happened.
     let order = pattern!(
         r"(?i)\A\W*(?:please |(?:can|could) (?:you|we) (?:please )?)?(?:add|support|allow|implement|document|provide|improve|expose",
-        r"|publish|make (?:it|the)|consider|better|clearer) ",
+        r"|publish|switch to|migrate|bump|make (?:it|the)|consider|better|clearer) ",
     );
     let label = pattern!(
         r"(?i)(?:\A|[:/] ?)(?:(?:new[ -])?feature(?:[ _-]request)?|enhancement|rfc|proposal|roadmap|documentation|docs(?:-\w+)?",
@@ -58,7 +58,8 @@ fn is_the_projects_test(thread: &Thread) -> bool {
 
 /// Whether the reporter has traced the failure to a change or a place in the project's code.
 pub fn blames_the_project(thread: &Thread) -> bool {
-    let title = pattern!(r"(?i)\b(?:regression|leak(?:s|ing|age)?|incorrect(?:ly)?)\b");
+    let title =
+        pattern!(r"(?i)\b(?:regression|leak(?:s|ing|age)?|incorrect(?:ly)?|ignored|(?:no|take|takes) effect)\b");
     let traced = pattern!(
         r"(?i)\bbisect|\b(?:introduced|caused|broken) (?:in|by|since) (?:the |this )?(?:\[|PR\b|commit|#\d|https://github)",
         r"|\b(?:PR|pull request|commit)\b[^.\n]{0,120}\b(?:broke|breaks|introduced)|/(?:pull|commit)/\w+\)? (?:has |that )?(?:broke|breaks|introduced)",

@@ -59,12 +59,14 @@ impl Thread {
         let Some((failure, rivals)) = diagnosis.rivals().next() else { return Some(Silence::NoCause) };
         // Without a failure, the finding is what the agent saw on a host whose facts the reporter chose to post.
         let (lead, failure) = (&rivals[0], failure?);
+        let project = Project::new(model, self.repository.as_deref());
         let is_proven_outside = lead.confidence == Confidence::Confirmed && lead.owner != "code";
         if failure.input == TITLE {
             Some(Silence::Unsure)
         } else if !topic::is_the_complaint(self, diagnosis, lead, failure) {
             Some(Silence::BesideThePoint)
-        } else if Project::new(model, self.repository.as_deref()).may_be_at_fault(model, lead, failure)
+        } else if project.may_be_at_fault(model, lead, failure)
+            || project.may_lag_behind(lead, failure)
             || (!is_proven_outside && purpose::blames_the_project(self))
         {
             Some(Silence::ForMaintainers)
@@ -75,7 +77,7 @@ impl Thread {
                 Confidence::Confirmed => true,
                 _ if lead.fixes.is_empty() || is_only_a_family(model, failure) => false,
                 Confidence::Likely => true,
-                Confidence::Possible => can_be_settled(model, diagnosis, lead),
+                Confidence::Possible => can_be_settled(model, diagnosis, lead, failure),
             };
             (!is_worth_it).then_some(Silence::Unsure)
         }
@@ -84,16 +86,21 @@ impl Thread {
 
 /// Nothing but a safety net has caught it, which knows the family of an error and not its reason.
 fn is_only_a_family(model: &Model, failure: &Failure) -> bool {
-    let roles = || model.signatures.iter().filter(|it| failure.symptoms.contains(&it.id)).map(|it| it.role);
-    roles().any(|role| role == Role::Fallback) && roles().all(Role::defers)
+    roles(model, failure).any(|role| role == Role::Fallback) && roles(model, failure).all(Role::defers)
+}
+
+fn roles(model: &Model, failure: &Failure) -> impl Iterator<Item = Role> {
+    model.signatures.iter().filter(|it| failure.symptoms.contains(&it.id)).map(|it| it.role)
 }
 
 /// Whether the leading cause is one of the host, and the answer to a check would prove it or rule it out. What merely
 /// may be wrong with the installed packages is as often wrong with the project's own.
-fn can_be_settled(model: &Model, diagnosis: &Diagnosis, lead: &Finding) -> bool {
+fn can_be_settled(model: &Model, diagnosis: &Diagnosis, lead: &Finding, failure: &Failure) -> bool {
     let cause = model.causes.get(&lead.cause).filter(|it| it.owner == Owner::Environment);
     let Some(cause) = cause.filter(|_| !lead.cause.starts_with("install.")) else { return false };
     let mut decisive = cause.evidence.iter().filter(|rule| matches!(rule.effect, Effect::Confirms | Effect::RulesOut));
     let asked: Vec<&String> = diagnosis.next_checks.iter().filter_map(|check| check.fact.as_ref()).collect();
-    cause.first_fix_tells || decisive.any(|rule| asked.iter().any(|fact| rule.when.mentions(fact)))
+    // A trial is worth asking for where the job only hangs, and no message says more.
+    (cause.first_fix_tells && roles(model, failure).all(|role| role != Role::Error))
+        || decisive.any(|rule| asked.iter().any(|fact| rule.when.mentions(fact)))
 }

@@ -38,12 +38,8 @@ fn is_raised(failure: &Failure) -> bool {
 
 /// Whether another failure has a better claim to be the complaint.
 fn outweighs(thread: &Thread, other: &Failure, is_traced: bool) -> bool {
-    let (is_named, is_unexplained) = (quotes(&thread.title, &other.message), other.search_url.is_some());
-    other.kind == "error"
-        && match is_traced {
-            true => is_named && is_unexplained,
-            false => is_named || (is_unexplained && !other.stack.is_empty()),
-        }
+    let is_the_only_traceback = !is_traced && other.search_url.is_some() && !other.stack.is_empty();
+    other.kind == "error" && (quotes(&thread.title, &other.message) || is_the_only_traceback)
 }
 
 /// Frameworks log these as errors, and then use the CPU.

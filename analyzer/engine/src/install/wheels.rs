@@ -71,28 +71,46 @@ impl Machine {
     /// Those that it can run, the best first: of the installed release, or else of the nearest, or else of the newest.
     /// With `may_guess`, the installed release comes first even in a build that is only not known to fail.
     pub fn wheels(&self, table: &Releases, installed: Option<&Version>, may_guess: bool) -> Vec<Wheel> {
+        self.each_wheel(table, installed, may_guess).collect()
+    }
+
+    /// The same, worked out one release at a time.
+    pub fn each_wheel(
+        &self,
+        table: &Releases,
+        installed: Option<&Version>,
+        may_guess: bool,
+    ) -> impl Iterator<Item = Wheel> {
         let own = installed.map(|installed| table.release.partition_point(|it| it.newest().pair() < installed.pair()));
-        let builds: Vec<&Build> = table.build.iter().filter(|it| self.may_run(it)).collect();
+        let mut releases: Vec<_> = table.release.iter().enumerate().collect();
+        releases.sort_by_key(|(at, _)| (own.map(|own| own.abs_diff(*at)), Reverse(*at)));
+        releases.into_iter().flat_map(move |(_, release)| self.wheels_of(table, release, installed, may_guess))
+    }
+
+    fn wheels_of(
+        &self,
+        table: &Releases,
+        release: &Release,
+        installed: Option<&Version>,
+        may_guess: bool,
+    ) -> Vec<Wheel> {
+        let same = installed.filter(|it| it.pair() == release.version.pair());
+        if same.is_none() && !self.has_python_for(release) {
+            return Vec::new();
+        }
         let mut ranked = Vec::new();
-        for (at, release) in table.release.iter().enumerate() {
-            let same = installed.filter(|it| it.pair() == release.version.pair());
-            if same.is_none() && !self.has_python_for(release) {
+        for build in table.build.iter().filter(|it| it.has(release.newest()) && self.may_run(it)) {
+            let is_guess =
+                (self.driver.is_none() && build.needs_known_driver) || (self.gpu.is_none() && build.needs_known_gpu);
+            if is_guess && !(may_guess && same.is_some()) {
                 continue;
             }
-            for build in builds.iter().filter(|it| it.has(release.newest())) {
-                let is_guess = (self.driver.is_none() && build.needs_known_driver)
-                    || (self.gpu.is_none() && build.needs_known_gpu);
-                if is_guess && !(may_guess && same.is_some()) {
-                    continue;
-                }
-                let exact = same.filter(|it| !it.is_prerelease() && it.patch().is_some());
-                let version = exact.and_then(|it| Version::parse(it.public())).unwrap_or(release.newest().clone());
-                let cuda = build.cuda.pair();
-                // A later minor version runs too, but not what it compiles on the way.
-                let is_ahead = self.driver.is_some_and(|driver| cuda > driver);
-                let distance = own.map(|own| own.abs_diff(at));
-                ranked.push(((distance, Reverse(at), is_guess, Reverse(cuda.0), is_ahead), Wheel { version, cuda }));
-            }
+            let exact = same.filter(|it| !it.is_prerelease() && it.patch().is_some());
+            let version = exact.and_then(|it| Version::parse(it.public())).unwrap_or(release.newest().clone());
+            let cuda = build.cuda.pair();
+            // A later minor version runs too, but not what it compiles on the way.
+            let is_ahead = self.driver.is_some_and(|driver| cuda > driver);
+            ranked.push(((is_guess, Reverse(cuda.0), is_ahead), Wheel { version, cuda }));
         }
         ranked.sort_by_key(|(rank, _)| *rank);
         ranked.into_iter().map(|(_, wheel)| wheel).collect()

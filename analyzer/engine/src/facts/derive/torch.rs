@@ -55,5 +55,5 @@ pub fn derive(view: &mut View, model: &Model) {
 fn best(it: &mut Inputs, table: &Releases, installed: Option<&Version>) -> Option<Wheel> {
     let (driver, gpu) = (newest_cuda(it), it.pair("gpu.compute_capability"));
     driver.or(gpu)?;
-    Machine::of(it.view()).wheels(table, installed, false).into_iter().next()
+    Machine::of(it.view()).each_wheel(table, installed, false).next()
 }
