@@ -65,7 +65,8 @@ impl Project {
             _ if failure.symptoms.iter().any(is_its_message) => is_sure,
             Caller::Project => false,
             // A kernel's bad access is reported by whichever call comes next.
-            Caller::Reporter => is_confirmed || (is_sure && finding.cause != "code.illegal-memory-access"),
+            _ if finding.cause == "code.illegal-memory-access" => false,
+            Caller::Reporter => is_sure,
             Caller::Unknown => is_confirmed && self.packages.is_empty(),
         };
         model.causes.get(&finding.cause).is_some_and(|it| it.in_any_code) && !is_the_reporters

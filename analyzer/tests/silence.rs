@@ -66,7 +66,12 @@ fn what_the_reporter_has_traced_to_a_change_is_the_maintainers() {
     let full = "torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 2.00 GiB";
     assert_eq!(silence("It stops", full), None);
     assert_eq!(silence("It stops", &format!("I bisected it to a1b2c3.\n\n{full}")), Some(Silence::ForMaintainers));
-    assert_eq!(silence("Memory leak in the cache", full), Some(Silence::ForMaintainers));
+    for title in ["Memory leak in the cache", "Out of memory due to a doubled buffer", "Killed in `acme.ops.resize`"] {
+        assert_eq!(silence(title, full), Some(Silence::ForMaintainers), "{title}");
+    }
+    let missing = "./serve: error while loading shared libraries: libgomp.so.1: cannot open shared object file";
+    assert_eq!(silence("It stops", missing), None);
+    assert_eq!(silence("The Docker image does not start", missing), Some(Silence::ForMaintainers));
 }
 
 #[test]
@@ -135,6 +140,9 @@ fn an_error_that_the_program_got_past_is_not_the_complaint() {
     let passing = format!("WARNING 01-02 03:04:05 ops.py:9] No kernels: {OLD_DRIVER}\n{chatter}");
     assert_eq!(silence("The answers are cut short", &passing), Some(Silence::BesideThePoint));
     assert_eq!(silence("It says that the driver on your system is too old", &passing), None);
+
+    let slow = format!("WARNING: the planner has no estimate\n{chatter}{OLD_DRIVER}");
+    assert_eq!(silence("It says that the planner has no estimate", &slow), Some(Silence::BesideThePoint));
 
     let unknown = traceback(&["app.py"], "WidgetError: the sprocket is loose");
     let both = format!("{}{chatter}{unknown}", traceback(&["probe.py"], OLD_DRIVER));

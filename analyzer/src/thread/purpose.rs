@@ -2,7 +2,7 @@
 
 use gputriage_knowledge::pattern;
 
-use super::{Silence, Thread, attempts::sentences};
+use super::{Silence, Thread};
 
 pub fn objection(thread: &Thread) -> Option<Silence> {
     if is_the_projects_test(thread) {
@@ -21,7 +21,7 @@ fn is_a_request(thread: &Thread) -> bool {
     // What is to be done, and not what happened.
     let order = pattern!(
         r"(?i)\A\W*(?:please |(?:can|could) (?:you|we) (?:please )?)?(?:add|support|allow|implement|document|provide|improve|expose",
-        r"|publish|switch to|migrate|bump|make (?:it|the)|consider|better|clearer) ",
+        r"|publish|request(?:ing)?|switch to|migrate|bump|make (?:it|the)|consider|better|clearer) ",
     );
     let label = pattern!(
         r"(?i)(?:\A|[:/] ?)(?:(?:new[ -])?feature(?:[ _-]request)?|enhancement|rfc|proposal|roadmap|documentation|docs(?:-\w+)?",
@@ -54,17 +54,4 @@ fn is_the_projects_test(thread: &Thread) -> bool {
     title.is_match(thread.title.as_bytes())
         || heading.is_match(thread.posts[0].body.as_bytes())
         || thread.labels.iter().any(|it| label.is_match(it.as_bytes()))
-}
-
-/// Whether the reporter has traced the failure to a change or a place in the project's code.
-pub fn blames_the_project(thread: &Thread) -> bool {
-    let title =
-        pattern!(r"(?i)\b(?:regression|leak(?:s|ing|age)?|incorrect(?:ly)?|ignored|(?:no|take|takes) effect)\b");
-    let traced = pattern!(
-        r"(?i)\bbisect|\b(?:introduced|caused|broken) (?:in|by|since) (?:the |this )?(?:\[|PR\b|commit|#\d|https://github)",
-        r"|\b(?:PR|pull request|commit)\b[^.\n]{0,120}\b(?:broke|breaks|introduced)|/(?:pull|commit)/\w+\)? (?:has |that )?(?:broke|breaks|introduced)",
-        r"|\b(?:I|we)(?: can| will| could|'ll|'d like to| am happy to) (?:\w+ ){1,2}(?:an? |the )?(?:PR|pull request|patch)\b",
-    );
-    title.is_match(thread.title.as_bytes())
-        || sentences(&thread.posts[0].body).iter().any(|it| traced.is_match(it.as_bytes()))
 }

@@ -5,7 +5,7 @@ use std::fmt;
 use gputriage_knowledge::{Effect, Model, Owner, Role};
 use serde::Serialize;
 
-use super::{TITLE, Thread, purpose, solved, topic};
+use super::{TITLE, Thread, blame, purpose, solved, topic};
 use crate::{Confidence, Diagnosis, Failure, Finding, Knowledge, project::Project};
 
 /// Why a thread gets no reply.
@@ -60,14 +60,13 @@ impl Thread {
         // Without a failure, the finding is what the agent saw on a host whose facts the reporter chose to post.
         let (lead, failure) = (&rivals[0], failure?);
         let project = Project::new(model, self.repository.as_deref());
-        let is_proven_outside = lead.confidence == Confidence::Confirmed && lead.owner != "code";
         if failure.input == TITLE {
             Some(Silence::Unsure)
         } else if !topic::is_the_complaint(self, diagnosis, lead, failure) {
             Some(Silence::BesideThePoint)
         } else if project.may_be_at_fault(model, lead, failure)
             || project.may_lag_behind(lead, failure)
-            || (!is_proven_outside && purpose::blames_the_project(self))
+            || blame::is_laid_on_the_project(self, lead)
         {
             Some(Silence::ForMaintainers)
         } else {
@@ -101,6 +100,6 @@ fn can_be_settled(model: &Model, diagnosis: &Diagnosis, lead: &Finding, failure:
     let mut decisive = cause.evidence.iter().filter(|rule| matches!(rule.effect, Effect::Confirms | Effect::RulesOut));
     let asked: Vec<&String> = diagnosis.next_checks.iter().filter_map(|check| check.fact.as_ref()).collect();
     // A trial is worth asking for where the job only hangs, and no message says more.
-    (cause.first_fix_tells && roles(model, failure).all(|role| role != Role::Error))
+    (cause.first_fix_tells && failure.stack.is_empty() && roles(model, failure).all(|role| role != Role::Error))
         || decisive.any(|rule| asked.iter().any(|fact| rule.when.mentions(fact)))
 }

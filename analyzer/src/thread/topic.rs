@@ -24,6 +24,15 @@ pub fn is_the_complaint(thread: &Thread, diagnosis: &Diagnosis, finding: &Findin
     if diagnosis.failures.iter().any(|other| other != failure && outweighs(thread, other, is_traced)) {
         return false;
     }
+    let is_another_named = |line: &str| is_logged_in_passing(line) && quotes(&thread.title, line);
+    if !quotes(&thread.title, &failure.message) && post.is_some_and(|post| post.lines().any(is_another_named)) {
+        return false;
+    }
+    // Of two attempts that failed in different ways, either can be the one that matters.
+    let mut further = diagnosis.rivals().skip(1).filter_map(|(failure, rivals)| Some((failure?, &rivals[0])));
+    if further.any(|(other, its)| !other.stack.is_empty() && its.confidence > finding.confidence) {
+        return false;
+    }
     let is_short = post.is_some_and(|post| post.lines().filter(|line| !line.trim().is_empty()).count() <= SHORT_POST);
     if is_in_passing {
         let is_alone = diagnosis.unexplained().iter().chain([&failure]).all(|it| !is_raised(it));
