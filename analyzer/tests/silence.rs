@@ -144,6 +144,9 @@ fn an_error_that_the_program_got_past_is_not_the_complaint() {
     assert_eq!(silence("The answers are cut short", &passing), Some(Silence::BesideThePoint));
     assert_eq!(silence("It says that the driver on your system is too old", &passing), None);
 
+    assert_eq!(silence("The quiet flag hides the answer", &format!("{chatter}Killed")), Some(Silence::BesideThePoint));
+    assert_eq!(silence("The conversion fails", &format!("{chatter}Killed")), None);
+
     let slow = format!("WARNING: the planner has no estimate\n{chatter}{OLD_DRIVER}");
     assert_eq!(silence("It says that the planner has no estimate", &slow), Some(Silence::BesideThePoint));
 

@@ -29,7 +29,7 @@ fn names_a_defect(title: &str) -> bool {
 
 fn names_a_change(thread: &Thread) -> bool {
     let traced = pattern!(
-        r"(?i)\bbisect|\b(?:introduced|caused|broken|added) (?:in|by|since) (?:the |this )?(?:\[|PR\b|commit|#\d|https://github)",
+        r"(?i)\bbisect|\b(?:is a regression|only started (?:with|in))\b|\b(?:introduced|caused|broken|added) (?:in|by|since) (?:the |this )?(?:\[|PR\b|commit|#\d|https://github)",
         r"|\b(?:PR|pull request|commit)\b[^.\n]{0,120}\b(?:broke|breaks|introduced)|\b(?:after|since) (?:the |this )?(?:above |following )?(?:commit|PR)\b",
         r"|/(?:pull|commit)/\w+\)? (?:has |that )?(?:broke|breaks|introduced)",
         r"|\b(?:I|we)(?: can| will| could|'ll|'d like to| am happy to) (?:\w+ ){1,2}(?:an? |the )?(?:PR|pull request|patch)\b",

@@ -38,6 +38,10 @@ pub fn is_the_complaint(thread: &Thread, diagnosis: &Diagnosis, finding: &Findin
         let is_alone = diagnosis.unexplained().iter().chain([&failure]).all(|it| !is_raised(it));
         return is_alone && (is_short || is_what_a_warning_explains(thread, finding));
     }
+    // A shell's one word for a signal also ends a program that its owner has given up on.
+    if !failure.message.contains(' ') && !is_short && !is_raised(failure) {
+        return speaks_of_failing(&thread.title);
+    }
     is_raised(failure) || is_short || !can_go_on_without_a_gpu(finding) || is_about_the_gpu(&thread.title)
 }
 
@@ -55,6 +59,11 @@ fn outweighs(thread: &Thread, other: &Failure, is_traced: bool) -> bool {
 fn can_go_on_without_a_gpu(finding: &Finding) -> bool {
     pattern!(r"\A(?:driver\.|wsl\.|container\.gpu|device\.(?:none|hidden)|install\.(?:cuda-library|cpu-only))")
         .is_match(finding.cause.as_bytes())
+}
+
+fn speaks_of_failing(title: &str) -> bool {
+    pattern!(r"(?i)fail|error|crash|kill|\bdie|stop|exit|abort|oom|memory|\bram\b|\bnot\b|n't|cannot|unable")
+        .is_match(title.as_bytes())
 }
 
 fn is_about_the_gpu(title: &str) -> bool {
