@@ -4,7 +4,7 @@ use std::{io, sync::Arc};
 
 use gputriage_engine::{Evidence, Facts, Observation, Origin, Scan, Strength};
 use gputriage_knowledge::Role;
-use gputriage_read::{Gzip, Line, Reader, Sieve, Sightings, Sink};
+use gputriage_read::{CellMap, Gzip, Line, Reader, Sieve, Sightings, Sink};
 
 use crate::{
     Diagnosis, HostFacts, Knowledge, Redactor,
@@ -28,6 +28,8 @@ pub struct Analyzer {
     hosts: Vec<HostFacts>,
     /// The nodes that the logs name, by the index of the input.
     nodes: Vec<(usize, Sightings)>,
+    /// By the name of the input.
+    notebooks: Vec<(String, CellMap)>,
     answers: Facts,
     notes: Vec<String>,
     attempts: Vec<Attempt>,
@@ -66,6 +68,7 @@ impl Analyzer {
             inputs: Vec::new(),
             hosts: Vec::new(),
             nodes: Vec::new(),
+            notebooks: Vec::new(),
             answers: Facts::default(),
             notes: Vec::new(),
             attempts: Vec::new(),
@@ -121,6 +124,7 @@ impl Analyzer {
         self.scan.append(&self.knowledge.engine, other.scan, self.inputs.len());
         self.nodes.extend(other.nodes.into_iter().map(|(input, nodes)| (input + self.inputs.len(), nodes)));
         self.inputs.extend(other.inputs);
+        self.notebooks.extend(other.notebooks);
         self.hosts.extend(other.hosts);
         self.answers.append(other.answers, 0);
         self.notes.extend(other.notes);
@@ -163,6 +167,7 @@ impl Analyzer {
         let hosts = [&self.hosts, hosts].concat();
         let ranked = gputriage_engine::rank(&self.knowledge.engine, &Evidence { hosts: &hosts, ..self.evidence() });
         let mut diagnosis = Diagnosis::new(ranked, self.gate.clone());
+        crate::cells::cite(&mut diagnosis, &self.notebooks);
         tried::set_aside(&mut diagnosis, &self.attempts);
         self.project.iter().for_each(|project| project.assign(self.knowledge.model(), &mut diagnosis));
         diagnosis.notes = [self.notes.as_slice(), &diagnosis.notes].concat();
@@ -312,6 +317,7 @@ impl Log<'_> {
         analyzer.nodes.push((input, summary.nodes));
 
         let name = &analyzer.inputs[input];
+        analyzer.notebooks.extend(summary.cells.map(|cells| (name.clone(), cells)));
         let hosts_before = analyzer.hosts.len();
         for (line, json) in &summary.documents {
             match HostFacts::parse(json.as_bytes()) {

@@ -23,6 +23,7 @@ mod knowledge;
 mod masking;
 mod redactor;
 
+mod cells;
 mod project;
 mod render;
 mod tried;
@@ -47,9 +48,9 @@ pub use gputriage_engine::{HostFacts, HostFactsError};
 #[cfg(feature = "load")]
 pub use gputriage_knowledge::compile::{KnowledgeFile, KnowledgeProblem};
 pub use gputriage_model::{
-    Action, Confidence, Contradiction, Difference, Evidence, Fact, Failure, Finding, Fix, Harmless, HostGroup, Install,
-    NextCheck, Place, Problem, RankGroup, RuledOut, Source, StackFrame, Suspect, SystemPackages, Tried, UserFrame,
-    Variable,
+    Action, Cell, Confidence, Contradiction, Difference, Evidence, Fact, Failure, Finding, Fix, Harmless, HostGroup,
+    Install, NextCheck, Place, Problem, RankGroup, RuledOut, Source, StackFrame, Suspect, SystemPackages, Tried,
+    UserFrame, Variable,
 };
 #[doc(hidden)]
 pub use gputriage_unpack as unpack;

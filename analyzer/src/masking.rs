@@ -100,6 +100,7 @@ impl Diagnosis {
                 stack,
                 search_url: _,
                 line: _,
+                cell: _,
                 framework: _,
                 package,
                 kind: _,
@@ -147,7 +148,7 @@ impl Diagnosis {
             each([fact, text], visit);
             each_quote(evidence, visit);
         }
-        for Harmless { input, text, because, line: _ } in harmless {
+        for Harmless { input, text, because, line: _, cell: _ } in harmless {
             visit(text, true);
             each([input, because], visit);
         }
@@ -198,7 +199,7 @@ fn visit_value(fact: &str, value: &mut String, visit: Visit) {
 }
 
 fn each_quote<'a>(evidence: impl IntoIterator<Item = &'a mut Evidence>, visit: Visit) {
-    for Evidence { input, text, mark, says, source: _, line } in evidence {
+    for Evidence { input, text, mark, says, source: _, line, cell: _ } in evidence {
         let (words, unmasked) = (mark.map(|[start, end]| slice(text, start..end).to_owned()), text.clone());
         visit(text, line.is_some());
         each([says].into_iter().chain(input), visit);

@@ -20,6 +20,9 @@ parts! {
         pub input: String,
         /// The line of the message, from 1, in the input as given.
         pub line: u64,
+        /// In a notebook, the cell that has that line.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub cell: Option<Cell>,
         /// `dali`, `numba`, `pytorch`, one that your own knowledge adds, or `unknown`.
         pub framework: String,
         /// The installed package in which it was raised, if its frames show one.
@@ -51,6 +54,15 @@ parts! {
         /// For the first failure, its traceback and the lines around it, without prefixes and indentation.
         #[serde(skip)]
         pub excerpt: String,
+    }
+
+    /// A cell of a notebook.
+    #[derive(Copy, Eq, serde::Deserialize)]
+    pub struct Cell {
+        /// Its place among all cells, from 1.
+        pub number: u32,
+        /// The number beside it, if it has been run.
+        pub execution_count: Option<u32>,
     }
 
     /// A place in the user's code.
@@ -107,6 +119,9 @@ parts! {
         pub input: Option<String>,
         /// For a log, the line, from 1, in the input as given.
         pub line: Option<u64>,
+        /// In a notebook, the cell that has that line.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub cell: Option<Cell>,
         /// For a log, the line without colours, prefixes and extra space; otherwise the same as `says`.
         pub text: String,
         /// For a log, the start and end in `text`, in UTF-8 bytes, of the part that matters.
@@ -155,6 +170,9 @@ parts! {
         pub input: String,
         /// The line, from 1, in the input as given.
         pub line: u64,
+        /// In a notebook, the cell that has that line.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub cell: Option<Cell>,
         /// The line's text.
         pub text: String,
         /// Why it can be ignored.
@@ -292,6 +310,18 @@ impl std::fmt::Display for Confidence {
             Confidence::Confirmed => "confirmed",
         })
     }
+}
+
+impl std::fmt::Display for Cell {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "cell {}", self.number)?;
+        self.execution_count.iter().try_for_each(|count| write!(f, " (In [{count}])"))
+    }
+}
+
+/// Where in its input a line stands: "line 12", or in a notebook "cell 3 (In [7])".
+pub fn line_or_cell(line: u64, cell: Option<Cell>) -> String {
+    cell.map_or_else(|| format!("line {line}"), |cell| cell.to_string())
 }
 
 impl std::fmt::Display for UserFrame {

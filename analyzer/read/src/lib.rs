@@ -8,6 +8,7 @@
 #![allow(missing_docs)]
 
 mod calendar;
+mod cells;
 mod classify;
 mod decode;
 mod embedded;
@@ -28,6 +29,7 @@ mod wording;
 mod words;
 
 pub use calendar::{Dated, Day};
+pub use cells::{CellMap, is_quoted};
 pub use classify::{Frame, Kind};
 pub use decode::Head;
 pub use decode::{Decoder, FREE_EXPANSION, Gzip, MOST_RATIO};
@@ -35,7 +37,7 @@ pub use escapes::strip_controls;
 pub use lexicon::Lexicon;
 pub use markup::decode_entities;
 pub use nodes::{Claim, Printer, Sightings};
-pub use notebook::{CODE_PROMPT, Notebook};
+pub use notebook::{CODE_PROMPT, CellPart, Notebook};
 pub use prefix::Stream;
 pub use sieve::Sieve;
 pub use split::{HEAD_BYTES, is_surely_text};
@@ -96,6 +98,8 @@ pub struct Summary {
     pub nodes: Sightings,
     /// The first line that was left out as somebody else's comment in a pasted thread.
     pub others_from: Option<u64>,
+    /// If it is a notebook.
+    pub cells: Option<CellMap>,
 }
 
 /// Reads one input.
@@ -119,7 +123,7 @@ impl Reader {
     pub fn finish(self, out: &mut dyn Sink) -> Summary {
         let Reader { decoder, mut splitter, mut cleaner } = self;
         let gzip = decoder.finish(&mut |text| splitter.feed(text, &mut |line| cleaner.push(line, out)));
-        let split::Ending { binary, thinned } = splitter.finish(&mut |line| cleaner.push(line, out));
+        let split::Ending { binary, thinned, cells } = splitter.finish(&mut |line| cleaner.push(line, out));
         let documents = std::mem::take(&mut cleaner.embedded).finish(&mut |line| cleaner.clean(line, out));
         let Cleaner { unwrapper, mut finisher, has_text, .. } = cleaner;
         unwrapper.finish(&mut |line, is_joined| finisher.push(&line, is_joined, out));
@@ -129,6 +133,7 @@ impl Reader {
             gzip,
             thinned,
             documents,
+            cells,
             nodes: finisher.nodes,
             others_from: finisher.speakers.others_from,
         }

@@ -29,6 +29,7 @@ impl Default for State {
 pub struct Ending {
     pub binary: bool,
     pub thinned: bool,
+    pub cells: Option<crate::CellMap>,
 }
 
 impl Splitter {
@@ -55,7 +56,7 @@ impl Splitter {
                 self.feed(rest, out);
             }
             State::Text(lines) => self.sieve.feed(bytes, &mut |part| lines.take(part, out)),
-            State::Notebook(notebook) => notebook.feed(bytes, out),
+            State::Notebook(notebook) => notebook.feed(bytes, &mut |line, _| out(line)),
             State::Binary => {}
         }
     }
@@ -69,7 +70,9 @@ impl Splitter {
             self.sieve.finish(&mut |part| lines.take(part, out));
             lines.finish(out);
         }
-        Ending { binary: matches!(self.state, State::Binary), thinned: self.sieve.thinned }
+        let binary = matches!(self.state, State::Binary);
+        let cells = if let State::Notebook(notebook) = self.state { Some(notebook.cells) } else { None };
+        Ending { binary, thinned: self.sieve.thinned, cells }
     }
 }
 

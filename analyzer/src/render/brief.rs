@@ -1,7 +1,7 @@
 //! A diagnosis as a question for an assistant, or for a person who cannot see the machine. Each part has a share of the
 //! 1,500 words, and leaves out what matters least.
 
-use gputriage_model::slice;
+use gputriage_model::{line_or_cell, slice};
 use gputriage_read::Frame;
 
 use super::{
@@ -133,7 +133,7 @@ impl Diagnosis {
 
 fn whereabouts(failure: &Failure) -> String {
     let repeats = failure.repeats().map(|repeats| format!(" ({})", prose(&repeats))).unwrap_or_default();
-    format!("{}, line {}{repeats}", code(&shortened(&failure.input)), failure.line)
+    format!("{}, {}{repeats}", code(&shortened(&failure.input)), line_or_cell(failure.line, failure.cell))
 }
 
 fn describe_root(root: &Failure) -> String {

@@ -1,8 +1,9 @@
 //! A diagnosis as markdown. Whatever came from a log or a host stays text: no markup, link or mention gets through.
 
 use gputriage_knowledge::pattern;
+use gputriage_model::line_or_cell;
 
-use super::statements;
+use super::{places, statements};
 use crate::{Diagnosis, Evidence, Failure, Finding, Fix, Source};
 
 /// What a whole cluster shows is listed for this many of its hosts.
@@ -53,10 +54,10 @@ impl Diagnosis {
             "Ruled out",
             self.ruled_out.iter().map(|it| format!("- `{}`: {}", it.cause, prose(&it.because))).collect(),
         );
-        let harmless = self.harmless.chunk_by(|a, b| a.because == b.because).map(|run| {
-            let lines: Vec<String> = run.iter().map(|it| it.line.to_string()).collect();
-            format!("- {}, line {}: {}", code(&run[0].input), lines.join(", "), prose(&run[0].because))
-        });
+        let harmless = self
+            .harmless
+            .chunk_by(|a, b| a.because == b.because)
+            .map(|run| format!("- {}, {}: {}", code(&run[0].input), places(run), prose(&run[0].because)));
         list("Harmless", harmless.collect());
         list("Contradictions", self.contradictions.iter().map(|it| format!("- {}", prose(&it.text))).collect());
         list("Notes", self.notes.iter().map(|note| format!("- {}", prose(note))).collect());
@@ -72,9 +73,9 @@ fn describe_failure(failure: &Failure) -> String {
     let repeats = failure.repeats().map(|repeats| format!(" ({})", prose(&repeats))).unwrap_or_default();
     let frame = failure.user_frame.as_ref().map(|frame| format!("\n\nIn your code: {}", code(&frame.to_string())));
     format!(
-        "{}, line {}{repeats}:\n\n{}{}",
+        "{}, {}{repeats}:\n\n{}{}",
         code(&failure.input),
-        failure.line,
+        line_or_cell(failure.line, failure.cell),
         fenced(&failure.message, "text"),
         frame.unwrap_or_default()
     )
@@ -110,7 +111,9 @@ fn statement(run: &[Evidence]) -> String {
     let places = run.iter().take(MOST_PLACES).map(|item| {
         let input = code(item.input.as_deref().unwrap_or_default());
         match (item.source, item.line) {
-            (Source::Log, Some(line)) => format!("\n  - {input}, line {line}: {}", code(&item.text)),
+            (Source::Log, Some(line)) => {
+                format!("\n  - {input}, {}: {}", line_or_cell(line, item.cell), code(&item.text))
+            }
             (Source::Host, _) => format!("\n  - seen on {input}"),
             _ => "\n  - your answer".to_owned(),
         }

@@ -7,7 +7,7 @@ pub(crate) mod markdown;
 #[cfg(feature = "terminal")]
 mod terminal;
 
-use crate::{Diagnosis, Evidence, Failure, Finding};
+use crate::{Diagnosis, Evidence, Failure, Finding, Harmless};
 
 /// Failures without a cause that are shown, beyond those with findings.
 const MOST_UNEXPLAINED: usize = 3;
@@ -51,6 +51,14 @@ impl Diagnosis {
         let runs = self.findings.chunk_by(|a, b| a.failure.is_some() && a.failure == b.failure);
         runs.map(|run| (run[0].failure.and_then(|index| self.failures.get(index)), run))
     }
+}
+
+/// Where some harmless lines of one input stand: "line 3, 4, 5", or their cells.
+fn places(run: &[Harmless]) -> String {
+    let mut places: Vec<String> =
+        run.iter().map(|it| it.cell.map_or_else(|| it.line.to_string(), |cell| cell.to_string())).collect();
+    places.dedup();
+    format!("{}{}", if run[0].cell.is_some() { "" } else { "line " }, places.join(", "))
 }
 
 /// Evidence in runs that say the same thing.

@@ -2,8 +2,9 @@
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use anstyle::{AnsiColor, Style};
+use gputriage_model::line_or_cell;
 
-use super::statements;
+use super::{places, statements};
 use crate::{Confidence, Diagnosis, Evidence, Failure, Finding, Source};
 
 const WIDTH: usize = 100;
@@ -53,16 +54,21 @@ impl Diagnosis {
             self.tried.iter().map(|it| (format!("{}:{}: {}", it.input, it.line, it.text), None)),
         );
         page.list("Ruled out", self.ruled_out.iter().map(|it| (format!("{}: {}", it.cause, it.because), None)));
-        let harmless = self.harmless.chunk_by(|a, b| a.because == b.because).map(|run| {
-            let lines: Vec<String> = run.iter().map(|it| it.line.to_string()).collect();
-            (format!("{}:{}: {}", run[0].input, lines.join(", "), run[0].because), None)
-        });
+        let harmless = self
+            .harmless
+            .chunk_by(|a, b| a.because == b.because)
+            .map(|run| (format!("{}: {}", located(&run[0].input, &places(run)), run[0].because), None));
         page.list("Harmless", harmless);
         page.list("Contradictions", self.contradictions.iter().map(|it| (it.text.clone(), None)));
         self.host_warnings.iter().for_each(|warning| page.finding("host warning, ", warning, None));
         page.list("Notes", self.notes.iter().map(|note| (note.clone(), None)));
         page.text.trim_start_matches('\n').to_owned()
     }
+}
+
+/// `train.log:12`, which editors can open, or `run.ipynb, cell 3`.
+fn located(input: &str, place: &str) -> String {
+    place.strip_prefix("line ").map_or_else(|| format!("{input}, {place}"), |line| format!("{input}:{line}"))
 }
 
 struct Page {
@@ -104,7 +110,8 @@ impl Page {
 
     fn failure(&mut self, failure: &Failure) {
         let repeats = failure.repeats().map(|repeats| format!(" ({repeats})")).unwrap_or_default();
-        self.paragraph("  ", &format!("{}:{}{repeats}: {}", failure.input, failure.line, failure.message));
+        let place = located(&failure.input, &line_or_cell(failure.line, failure.cell));
+        self.paragraph("  ", &format!("{place}{repeats}: {}", failure.message));
         failure.user_frame.iter().for_each(|frame| self.paragraph("  ", &format!("In your code: {frame}")));
     }
 
@@ -163,6 +170,7 @@ impl Page {
                 .annotation(AnnotationKind::Primary.span(start..end));
             let renderer = if self.colour { Renderer::styled() } else { Renderer::plain() };
             let drawn = renderer.term_width(WIDTH - 4).render(&[Group::with_level(Level::ERROR).element(snippet)]);
+            item.cell.iter().for_each(|cell| self.text += &format!("    {}\n", self.styled(DIM, &format!("{cell}:"))));
             // The first line is an empty gutter.
             drawn.lines().skip(1).for_each(|line| self.text += &format!("    {line}\n"));
         }

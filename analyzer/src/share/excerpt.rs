@@ -24,7 +24,7 @@ pub struct Excerpt {
     /// Reading stopped after the last wanted line.
     pub goes_on: bool,
     /// If the log is a notebook.
-    cells: Option<Cells>,
+    pub cells: Option<Cells>,
     wanted: BTreeSet<u64>,
     /// The line that is being read was too long to keep.
     is_cut: bool,

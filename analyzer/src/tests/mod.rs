@@ -11,6 +11,7 @@ mod installs;
 mod knowledge;
 mod large_logs;
 mod names;
+mod notebooks;
 mod ordering;
 mod properties;
 mod recovery;

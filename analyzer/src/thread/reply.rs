@@ -1,5 +1,7 @@
 //! A diagnosis as a reply to the person who reported the failure: short, redacted, and within a comment's size.
 
+use gputriage_model::line_or_cell;
+
 use crate::{
     Confidence, Diagnosis, Failure, Finding,
     render::markdown::{advice, code, evidence_list, fenced, fix_list, known_problem, prose},
@@ -43,7 +45,7 @@ impl Diagnosis {
         list(
             &mut blocks,
             "Not explained",
-            open.map(|it| format!("- {}, line {}: {}", code(&it.input), it.line, code(&it.message))),
+            open.map(|it| format!("- {}, {}: {}", code(&it.input), line_or_cell(it.line, it.cell), code(&it.message))),
         );
         let out = diagnosis.ruled_out.iter().map(|it| format!("- {}: {}", prose(&it.title), prose(&it.because)));
         list(&mut blocks, "Ruled out", out.take(MOST_RIVALS));
@@ -88,7 +90,11 @@ impl Diagnosis {
         blocks.push(format!("### {}", self.verdict_without_findings()));
         match self.unexplained().first() {
             Some(root) => {
-                blocks.push(format!("The root error is in {}, line {}:", code(&root.input), root.line));
+                blocks.push(format!(
+                    "The root error is in {}, {}:",
+                    code(&root.input),
+                    line_or_cell(root.line, root.cell)
+                ));
                 blocks.push(fenced(&root.message, "text"));
                 blocks.extend(root.meaning.as_deref().map(prose));
             }

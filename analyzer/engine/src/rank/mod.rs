@@ -221,6 +221,7 @@ fn with_host(knowledge: &Knowledge, given: &Evidence, scene: &Scene, host: Optio
             .sentence(&situation.signature(symptom).means);
         let quote = &symptom.quote;
         diagnosis.harmless.push(Harmless {
+            cell: None,
             input: names.input(quote.input),
             line: quote.line,
             text: quote.text.clone(),

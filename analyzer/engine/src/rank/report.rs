@@ -55,7 +55,7 @@ impl Names<'_> {
                     .iter()
                     .any(|old| old.says == reason.says && (old.source, &old.input, old.line) == (source, &input, line));
                 if !repeat && items.len() - start < MOST_QUOTES {
-                    items.push(Evidence { source, input, line, text, mark, says: reason.says.clone() });
+                    items.push(Evidence { source, input, line, cell: None, text, mark, says: reason.says.clone() });
                 }
             }
         }
@@ -154,6 +154,7 @@ impl Names<'_> {
             }
             .to_owned(),
             symptoms: situation.events(failure).map(|symptom| situation.signature(symptom).id.clone()).collect(),
+            cell: None,
             count: failure.count,
             hosts: Vec::new(),
             excerpt: String::new(),

@@ -16,7 +16,10 @@ pub fn read(host: &mut Host) {
     };
     host.add(
         "gpu.hardware_xid",
-        recent().filter(|it| !it.text.contains("Nonfatal")).filter_map(|it| xid(&it.text)).rfind(|number| host.model.tables.hardware_xids.contains(number)),
+        recent()
+            .filter(|it| !it.text.contains("Nonfatal"))
+            .filter_map(|it| xid(&it.text))
+            .rfind(|number| host.model.tables.hardware_xids.contains(number)),
     );
     let kill = recent().filter(|it| it.text.contains("Killed process")).map(|it| it.age_seconds as usize).min();
     host.add("host.oom_kill", Some(kill.is_some()));

@@ -132,7 +132,8 @@ fn kind(document: &Document, library: &Library) -> &'static str {
 fn is_mounted_compat(document: &Document, library: &Library) -> bool {
     let version = |library: &Library| Version::parse(library.version.as_deref()?);
     let Some(module) = document.kernel.driver_version.found().and_then(|it| Version::parse(it)) else { return false };
-    let is_the_modules = |it: &Library| version(it).is_some_and(|it| it == module) || it.calls.get("nvmlInit") == Some(&0);
+    let is_the_modules =
+        |it: &Library| version(it).is_some_and(|it| it == module) || it.calls.get("nvmlInit") == Some(&0);
     let mut others = [&document.libcuda, &document.nvml].into_iter().filter_map(|it| it.items()).flatten();
     version(library).is_some_and(|it| it.compare(&module).is_gt())
         && (library.calls.get("cuInit") == Some(&0) || others.any(is_the_modules))
