@@ -4,6 +4,7 @@
 //! A [`Setting`] is made of a diagnosis's facts. [`fit_fixes`] and [`fit_checks`] write the commands for it, and take
 //! out the advice that has no place there. An [`Installer`] gives the same arguments to a program that applies a fix.
 
+mod choices;
 mod installer;
 mod packages;
 mod script;
@@ -14,6 +15,7 @@ mod system;
 #[cfg(test)]
 mod tests;
 
+pub use choices::{Aspect, Choice, aspects, is_typed};
 use gputriage_model::{Action, Confidence, Finding, Fix, NextCheck};
 pub use installer::{Installer, name_in};
 use script::{Script, Steps};
@@ -45,7 +47,7 @@ pub fn fit_fixes(finding: &mut Finding, setting: &Setting) {
         finding.fixes.drain(..).partition(|fix| finding.confidence == Confidence::Possible && is_drastic(fix));
     let mut last_resort = offered.last().map(|fix| fix.text.clone());
     for mut fix in offered {
-        let is_apt = fit(&mut fix.text, &mut fix.command, &fix.actions, Steps::Dependent, setting);
+        let is_apt = fit_fix(&mut fix, setting);
         if is_apt && (fix.command.is_none() || finding.fixes.iter().all(|old| old.command != fix.command)) {
             finding.fixes.push(fix);
         }
@@ -60,6 +62,11 @@ pub fn fit_fixes(finding: &mut Finding, setting: &Setting) {
     if finding.fixes.is_empty() {
         finding.fixes.extend(last_resort.map(|text| Fix { text, command: None, actions: Vec::new() }));
     }
+}
+
+/// Gives one fix its command, and says whether it has a place in the setting.
+pub fn fit_fix(fix: &mut Fix, setting: &Setting) -> bool {
+    fit(&mut fix.text, &mut fix.command, &fix.actions, Steps::Dependent, setting)
 }
 
 /// Gives each check its command. One that asks for a fact can be answered without it.

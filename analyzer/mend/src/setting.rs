@@ -117,6 +117,8 @@ impl Setting {
                 _ => Shell::PowerShell,
             },
             front: match (is("python.notebook"), fact("platform.hosted")) {
+                // Whoever names their shell types into it, wherever the program ran.
+                _ if fact("platform.shell").is_some_and(|it| it.source == Source::Answer) => Front::Terminal,
                 _ if is("container.building") => Front::Dockerfile,
                 (true, Some(_)) => Front::HostedNotebook,
                 (true, None) => Front::Notebook,
