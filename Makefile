@@ -24,7 +24,7 @@ test: wasm-target
 	scripts/install-test-tools.sh
 	scripts/fetch-axe-core.sh
 	scripts/fetch-nvidia-libraries.sh target/tmp/nvidia
-	$(WITH_UV) cargo test --locked --workspace --no-fail-fast -- $(AS_ROOT)
+	$(WITH_UV) cargo test --locked --workspace --features release-page --no-fail-fast -- $(AS_ROOT)
 	$(WITH_UV) python3 -B tests/repairs/run.py target/debug/gputriage-agent --quick
 	GPUTRIAGE_AGENT=target/debug/gputriage-agent PYTHONPATH=python python3 -B -m unittest discover python/tests
 

@@ -2,8 +2,8 @@
 
 #![allow(clippy::unwrap_used)]
 
-#[path = "../tests/browser/chromium.rs"]
-mod chromium;
+#[path = "../tests/browser/driver.rs"]
+mod driver;
 #[path = "../tests/serve/harness.rs"]
 mod harness;
 #[allow(dead_code)]
@@ -20,7 +20,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use chromium::Browser;
+use driver::Browser;
 use harness::{GPUTRIAGE, Server};
 
 /// A failure that stays open, so that the questions are worked out too.

@@ -39,7 +39,7 @@ for target in "$@"; do
       # This wheel has the agent too; pyproject.toml names the folder.
       rm -rf target/wheel-data
       install -D -m 755 -t target/wheel-data/scripts "$stage/gputriage-agent-$target"/gputriage-agent*
-      maturin build "${flags[@]}" --features release-page
+      maturin build "${flags[@]}"
     fi
 
     # The archive has the wheel's very program.

@@ -9,6 +9,15 @@ if ! command -v uv >/dev/null && [ ! -x target/uv/bin/uv ]; then
 fi
 [ "${1:-}" = uv ] && exit 0
 
+# Debian has no geckodriver.
+if ! command -v "${GECKODRIVER:-geckodriver}" >/dev/null && [ ! -x target/geckodriver/bin/geckodriver ]; then
+    if command -v micromamba >/dev/null; then
+        micromamba create --quiet --yes --prefix "$PWD/target/geckodriver" --channel conda-forge geckodriver
+    else
+        cargo install --quiet --locked --debug --root target/geckodriver geckodriver
+    fi
+fi
+
 missing=
 # need PACKAGE PROGRAM...: any of the programs will do.
 need() {
@@ -21,6 +30,7 @@ need() {
 }
 need chromium "${CHROMIUM:-chromium}" chromium-browser google-chrome
 need chromium-driver "${CHROMEDRIVER:-chromedriver}"
+need firefox-esr "${FIREFOX:-firefox-esr}" firefox
 need bubblewrap bwrap
 need bzip2 bzip2
 need curl curl wget

@@ -79,9 +79,7 @@ impl<'a> Report<'a> {
         let text = match (self.options.format, document) {
             (Format::Block, Some(document)) => block::fenced(document),
             // People run jobs on machines without a GPU on purpose.
-            (Format::Text, Some(_)) if self.is_of_a_job && take_absent_gpu(&mut diagnosis) => {
-                diagnosis.to_text(true)
-            }
+            (Format::Text, Some(_)) if self.is_of_a_job && take_absent_gpu(&mut diagnosis) => diagnosis.to_text(true),
             (Format::Text, Some(document)) => {
                 // A log outweighs some of the host's facts, and the table is about the host.
                 let alone = self.logs.is_some().then(alone);
@@ -146,7 +144,9 @@ impl<'a> Report<'a> {
 
 /// Leaves one line of the warning that the machine has no GPU, and says whether there was one.
 fn take_absent_gpu(diagnosis: &mut Diagnosis) -> bool {
-    let Some(at) = diagnosis.host_warnings.iter().position(|it| it.cause == "device.none-present") else { return false };
+    let Some(at) = diagnosis.host_warnings.iter().position(|it| it.cause == "device.none-present") else {
+        return false;
+    };
     let warning = diagnosis.host_warnings.remove(at);
     diagnosis.notes.push(format!("{}, but nothing in the output points to that.", warning.title));
     true

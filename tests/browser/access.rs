@@ -5,7 +5,7 @@ use std::{env, fs};
 use fantoccini::key::Key;
 use serde_json::json;
 
-use crate::{NO_DEVICE, ORDINAL, chromium::Browser, harness::facts, open_page};
+use crate::{NO_DEVICE, ORDINAL, answer, driver::Browser, harness::facts, listing, open_page, ranks};
 
 fn axe_core() -> String {
     let fetched = concat!(env!("CARGO_MANIFEST_DIR"), "/target/axe-core/axe.min.js");
@@ -52,11 +52,30 @@ fn axe_finds_nothing_in_any_view() {
     audit(&browser);
     browser.click("[data-action=close-share]");
     browser.click("nav a[href='#/catalogue']");
+    browser.wait_for(".packages");
+    audit(&browser);
     browser.type_into("input[type=search]", "driver");
     audit(&browser);
     browser.click(".shelves a");
     browser.wait_for(".topic");
     audit(&browser);
+}
+
+#[test]
+fn axe_finds_nothing_in_any_kind_of_answer() {
+    let (_server, browser) = open_page();
+    browser.devtools("Runtime.evaluate", json!({ "expression": axe_core() }));
+    for (log, selector) in [
+        (answer::OLD_DRIVER, "[data-setting=uv]"),
+        (answer::KNOWN_PROBLEM, "[data-problem]"),
+        (answer::UNKNOWN, "[data-verdict]"),
+        (&ranks::hang(8, 2), "[data-ranks]"),
+        (&format!("{:#}", listing::notebook()), "[data-cell]"),
+    ] {
+        browser.paste(log);
+        browser.wait_for(selector);
+        audit(&browser);
+    }
 }
 
 #[test]
@@ -73,15 +92,15 @@ fn the_keyboard_is_enough_and_the_answer_is_announced() {
     browser.wait_for("textarea:focus");
     browser.press(&ORDINAL.replace('\n', &Key::Enter));
     browser.wait_for_text(".unseen[role=status]", "likely: ");
+    reach("[data-answer='gpu.count=1']");
+    browser.press(&Key::Space);
+    browser.wait_for_text(".unseen[role=status]", "confirmed: ");
+    browser.wait_for("[data-answer='gpu.count=1']:focus");
+
     reach("[data-action=share]");
     browser.press(&Key::Enter);
     browser.wait_for("dialog[open] :focus");
     browser.press(&Key::Escape);
     browser.wait_for_none("dialog");
-
     browser.wait_for("[data-action=share]:focus");
-    reach("[data-answer='gpu.count=1']");
-    browser.press(&Key::Space);
-    browser.wait_for_text(".unseen[role=status]", "confirmed: ");
-    browser.wait_for("[data-answer='gpu.count=1']:focus");
 }

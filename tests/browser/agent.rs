@@ -7,7 +7,7 @@ use std::{
 
 use crate::{
     MARKUP, NO_DEVICE,
-    chromium::Browser,
+    driver::Browser,
     harness::{GPUTRIAGE, Server, facts, program_for},
     open_page,
     stand_ins::Tap,
@@ -166,4 +166,20 @@ fn a_case_whose_deletion_failed_is_deleted_later_even_after_a_reload() {
     browser.devtools("Network.setBlockedURLs", serde_json::json!({ "urls": [] }));
     browser.wait_for_none("[data-deletions]");
     assert!(!server.has_on_disk("to-be-deleted") && server.post(&url, &facts("late", 0)).status == 404);
+}
+
+#[test]
+fn when_the_server_is_silent_connect_says_so_and_can_try_again() {
+    let (server, browser) = open_page();
+    let signal = |name: &str| Command::new("kill").args([name, &server.process.id().to_string()]).status().unwrap();
+    browser.paste(NO_DEVICE);
+    browser.wait_for("article[data-confidence=possible]");
+    assert!(signal("-STOP").success());
+    browser.click("[data-action=connect-agent]");
+    browser.wait_for_text(".agent [role=status]", "Connecting");
+    browser.wait_for_text(".agent [role=alert]", "The server does not answer");
+    assert!(signal("-CONT").success());
+    browser.wait_for_text("[data-action=connect-agent]", "Try again");
+    browser.click("[data-action=connect-agent]");
+    browser.wait_for("[data-upload-url]");
 }

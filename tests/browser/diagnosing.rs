@@ -4,7 +4,7 @@ use serde_json::json;
 
 use crate::{
     MARKUP, NO_DEVICE, ORDINAL,
-    chromium::{Browser, LAB_HOST},
+    driver::{Browser, LAB_HOST},
     harness::Server,
     open_page,
 };
@@ -105,29 +105,6 @@ fn the_bug_report_is_redacted_and_copying_works_on_plain_http() {
     let report = browser.clipboard();
     assert!(report.starts_with("## What happened\n\n````text\ncd /home/USER\nHF_TOKEN=SECRET ```\n"), "{report}");
     assert!(report.contains("`device.ordinal-out-of-range`") && !report.contains("carla"), "{report}");
-}
-
-#[test]
-fn the_catalogue_finds_causes_and_codes_and_links_to_each() {
-    let (server, browser) = open_page();
-    browser.paste(ORDINAL);
-    browser.click("article .about a");
-    browser.wait_for_text(".topic", "device.ordinal-out-of-range");
-    browser.click(".topic > a");
-
-    browser.type_into("input[type=search]", "999");
-    browser.wait_for_none("a[href$='driver.too-old']");
-    browser.wait_for_text(".shelves", "CUDA_ERROR_UNKNOWN (999)");
-    browser.click(".shelves section:last-child a");
-    browser.wait_for_text(".topic h1", "CUDA_ERROR_UNKNOWN");
-    browser.click(".topic a[href='#/catalogue/driver.uvm-broken']");
-    browser.reload();
-    browser.wait_for_text(".topic .command", "nvidia_uvm");
-
-    browser.go(&format!("{}#/catalogue/no.such-cause", server.url));
-    browser.wait_for_text("[role=alert]", "no cause or code");
-    browser.click("nav a");
-    browser.wait_for_lead("device.ordinal-out-of-range", "likely");
 }
 
 /// The page's regex has no Unicode tables, which a native test cannot show: features are unified there.

@@ -10,7 +10,7 @@ use tempfile::TempDir;
 
 use crate::{
     NO_DEVICE, ORDINAL,
-    chromium::Browser,
+    driver::Browser,
     harness::{GPUTRIAGE, Server, facts},
     stand_ins,
 };
@@ -76,7 +76,7 @@ fn it_does_not_overwrite_another_page() {
     assert_eq!(fs::read_to_string(index).unwrap(), "mine");
 }
 
-/// The page of `make dist` is smaller than that of a debug build; `--features release-page` measures it.
+#[cfg_attr(all(debug_assertions, not(feature = "release-page")), ignore = "a debug page is larger than users get")]
 #[test]
 fn the_first_load_is_within_its_budget() {
     let server = Server::start(&[]);

@@ -1,4 +1,6 @@
-//! Files: picked, dropped and pasted, small and big.
+//! Files: picked, dropped and pasted, small and big, zipped and in folders.
+
+use std::io::{Cursor, Write};
 
 use serde_json::json;
 
@@ -42,10 +44,7 @@ fn dropped_files_that_are_no_logs_each_get_a_sentence() {
         browser.write("other.json", r#"{"hello": 1}"#),
         browser.write("newer.json", r#"{"kind": "gputriage-facts", "schema": 99}"#),
     ];
-    for step in ["dragEnter", "dragOver", "drop"] {
-        let data = json!({ "items": [], "files": files, "dragOperationsMask": 1 });
-        browser.devtools("Input.dispatchDragEvent", json!({ "type": step, "x": 30, "y": 200, "data": data }));
-    }
+    browser.drop_files(&files);
     for words in [
         "empty.log is empty",
         "model.bin is a binary file",
@@ -85,7 +84,6 @@ fn a_long_paste_stays_out_of_the_text_box() {
 /// The page computes gzip's CRC tables as it loads, and has its own code for the first pass over a large log.
 #[test]
 fn a_coloured_message_in_a_large_gzip_file_is_found() {
-    use std::io::Write;
     let quiet = "step 1 | loss 0.25 | Make Km 3\n".repeat(30_000);
     let mut gzip = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
     write!(gzip, "{quiet}an illegal memory ac\x1b[1m\x1b[Kcess WAS encountered\n{quiet}").unwrap();
@@ -101,4 +99,49 @@ fn a_message_without_latin_letters_in_a_large_file_is_found() {
     let (_server, browser) = open_page();
     browser.pick(&[&browser.write("run.log", format!("{quiet}cp: 写入 'a.pt' 时出错: 设备上没有空间\n{quiet}"))]);
     browser.wait_for_text("article[data-cause='system.disk-full']", "30001");
+}
+
+pub fn zip(members: &[(&str, &[u8])]) -> Vec<u8> {
+    let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    for (name, bytes) in members {
+        zip.start_file(*name, zip::write::SimpleFileOptions::default()).unwrap();
+        zip.write_all(bytes).unwrap();
+    }
+    zip.finish().unwrap().into_inner()
+}
+
+#[test]
+fn the_logs_in_a_zip_file_are_read_and_its_other_members_passed_over() {
+    let (_server, browser) = open_page();
+    let weights = [1, 2, 3, 4].repeat(100);
+    let whole = zip(&[("rank0.log", b"step 1\n"), ("model.bin", &weights), ("job/rank1.log", ORDINAL.as_bytes())]);
+    browser.pick(&[&browser.write("logs.zip", &whole)]);
+    assert!(browser.wait_for_lead("device.ordinal-out-of-range", "likely").contains("logs.zip/job/rank1.log:2"));
+    browser.wait_for_text(".line.failure", "invalid device ordinal");
+    browser.wait_for_text(".notices", "logs.zip/model.bin is not text");
+
+    browser.click("[aria-label='Remove logs.zip']");
+    browser.pick(&[&browser.write("cut.zip", &whole[..whole.len() / 2])]);
+    browser.wait_for_text("[role=alert]", "cut.zip is a damaged or unfinished zip file");
+}
+
+#[test]
+fn a_dropped_folder_is_one_input_that_survives_a_reload() {
+    let (_server, browser) = open_page();
+    // A browser lists a folder a hundred entries at a time.
+    for rank in 0..120 {
+        browser.write(&format!("run/ranks/{rank}.log"), if rank == 117 { ORDINAL } else { "step 1\n" });
+    }
+    browser.write("run/.git/old.log", NO_DEVICE);
+    browser.write("run/model.bin", [1, 2, 3, 4].repeat(100));
+    browser.drop_files(&[browser.folder.path().join("run")]);
+    assert!(browser.wait_for_lead("device.ordinal-out-of-range", "likely").contains("run/ranks/117.log:2"));
+    browser.wait_for_text(".listing", "119 other logs in run");
+    browser.wait_for_text(".notices", "run/model.bin is not text");
+    assert_eq!((browser.texts("[data-file]").len(), browser.texts("[data-cause^='device.none']").len()), (1, 0));
+
+    browser.reload();
+    browser.wait_for_text(".line.failure", "invalid device ordinal");
+    browser.click("[data-action=share]");
+    browser.wait_for_text("dialog[open] textarea", "invalid device ordinal");
 }

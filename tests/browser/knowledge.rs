@@ -5,7 +5,7 @@ use std::{fs, path::Path};
 use tempfile::TempDir;
 
 use crate::{
-    chromium::Browser,
+    driver::Browser,
     export::export,
     harness::{ACME, ACME_ERROR, Server},
     stand_ins,

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::{
     ORDINAL,
-    chromium::Browser,
+    driver::Browser,
     harness::{eventually, share},
     open_page,
 };

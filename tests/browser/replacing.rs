@@ -1,6 +1,6 @@
 //! One log after another: nothing that was said of the first counts for the second, and nothing is lost.
 
-use crate::{NO_DEVICE, ORDINAL, agent::connect, chromium::Browser, harness::facts, open_page};
+use crate::{NO_DEVICE, ORDINAL, agent::connect, driver::Browser, harness::facts, open_page};
 
 const NO_GPU: &str = "RuntimeError: No CUDA GPUs are available\n";
 

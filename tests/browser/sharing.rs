@@ -2,7 +2,7 @@
 
 use crate::{
     MARKUP, NO_DEVICE, ORDINAL,
-    chromium::Browser,
+    driver::Browser,
     harness::{Server, eventually, facts},
     stand_ins::Tap,
 };

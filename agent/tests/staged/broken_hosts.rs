@@ -58,7 +58,8 @@ fn real_stub_before_the_driver() {
 
 #[test]
 fn real_stub_that_only_numba_picks() {
-    let outcome = Host::bare(1).stub("libcuda.so").toolkit("12.2.0").venv(&["numba-0.60.0"]).has(&["driver.stub-library"]);
+    let outcome =
+        Host::bare(1).stub("libcuda.so").toolkit("12.2.0").venv(&["numba-0.60.0"]).has(&["driver.stub-library"]);
     assert_eq!(outcome.fact("libcuda.numba_path"), "/usr/local/cuda/lib64/stubs/libcuda.so");
     assert_eq!(outcome.fact("libcuda.pytorch_path"), system(&format!("libcuda.so.{DRIVER}")));
 }

@@ -126,6 +126,8 @@ pub struct Meaning {
     pub facts: Vec<(String, String)>,
     pub fixes: Vec<Fix>,
     pub framework: Option<String>,
+    /// The package in whose folder it is filed.
+    pub package: Option<String>,
     pub problem: Option<Problem>,
     pub code: Option<Code>,
 }

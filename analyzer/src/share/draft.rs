@@ -6,7 +6,7 @@ use gputriage_model::slice;
 use gputriage_read::without_documents;
 
 use super::{Answers, Excerpt};
-use crate::{Analyzer, Diagnosis, HostFacts, Redactor, render::markdown::fenced};
+use crate::{Analyzer, Diagnosis, HostFacts, Redactor, Thread, render::markdown::fenced};
 
 /// Lines of a log in a bug report, up to and after the failure; an issue takes 65,536 characters.
 const LINES_BEFORE: usize = 60;
@@ -17,6 +17,19 @@ const LONGEST_LINE: usize = 500;
 pub struct Log {
     pub name: String,
     pub text: String,
+    /// What it is in an issue, if it is from one.
+    #[serde(default)]
+    pub part: Option<Part>,
+}
+
+/// The title of an issue, or a post and whose it is.
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Part {
+    Title,
+    Reporter,
+    #[serde(other)]
+    Other,
 }
 
 #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
@@ -28,26 +41,36 @@ pub struct Draft {
     pub is_faithful: bool,
 }
 
+impl Log {
+    /// An empty post keeps the later ones their numbers.
+    pub fn counts(&self) -> bool {
+        self.part.is_some() || !self.text.trim().is_empty()
+    }
+}
+
 impl Draft {
-    /// `original` is the diagnosis of the analyzer's logs with these hosts and answers.
+    /// `original` is the diagnosis of the analyzer's logs with these hosts and answers. `logs` are the inputs besides
+    /// the thread.
     pub fn new(
         analyzer: &Analyzer,
+        thread: Option<&Thread>,
         logs: &[(&str, &Excerpt)],
         hosts: &[HostFacts],
         answers: &Answers,
         original: &Diagnosis,
     ) -> Draft {
+        let files = logs.iter().map(|(name, it)| Log { name: (*name).to_owned(), text: it.text(), part: None });
+        let mut logs: Vec<Log> = thread.iter().flat_map(|thread| thread.to_posts()).chain(files).collect();
         // Facts that stand in a log are among the hosts, and go with those.
-        let parts = logs.iter().map(|(name, excerpt)| [(*name).to_owned(), without_documents(&excerpt.text())]);
-        let parts: Vec<[String; 2]> = parts.filter(|[_, text]| !text.trim().is_empty()).collect();
+        logs.iter_mut().for_each(|log| log.text = without_documents(&log.text));
+        logs.retain(Log::counts);
         let places = Places::new(analyzer.evidence().nodes);
         let roster = roster(hosts, &places);
 
         let mut redactor = original.redactor().unwrap_or_else(|| Redactor::sparing(analyzer.knowledge()).0);
-        parts.iter().flatten().for_each(|text| redactor.learn(text));
+        logs.iter().flat_map(|log| [&log.name, &log.text]).for_each(|text| redactor.learn(text));
         roster.iter().for_each(|host| redactor.learn_document(&host.facts.0));
-        let logs = parts.iter().map(|[name, text]| Log { name: redactor.apply(name), text: redactor.apply(text) });
-        let logs: Vec<Log> = logs.collect();
+        logs.iter_mut().flat_map(|log| [&mut log.name, &mut log.text]).for_each(|text| *text = redactor.apply(text));
         // A guess at a name can be checked against its hash, so a node goes by the stand-in that it has in the log.
         let nameless = (1..).zip(&roster).map(|(number, host): (usize, _)| {
             let name =
@@ -58,7 +81,9 @@ impl Draft {
         let hosts: Vec<HostFacts> = nameless.collect();
 
         let mut analyzer = Analyzer::new(analyzer.knowledge()).with_redactor(None);
-        for log in &logs {
+        let thread = Thread::json_of_posts(&logs).and_then(|json| Thread::parse(json.as_bytes()).ok());
+        thread.iter().for_each(|thread| analyzer.add_thread(thread));
+        for log in logs.iter().filter(|log| log.part.is_none()) {
             analyzer.add_log(&log.name, log.text.as_bytes());
         }
         let lead = |diagnosis: &Diagnosis| diagnosis.findings.first().map(|it| (it.cause.clone(), it.confidence));

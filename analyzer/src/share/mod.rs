@@ -11,8 +11,10 @@ mod excerpt;
 
 use std::collections::BTreeMap;
 
-pub use draft::{Draft, Log, bug_report};
+pub use cells::{CellLine, Cells};
+pub use draft::{Draft, Log, Part, bug_report};
 pub use excerpt::{Excerpt, ExcerptReader};
+pub use gputriage_read::is_quoted;
 
 use crate::{Analyzer, Diagnosis, HostFacts};
 

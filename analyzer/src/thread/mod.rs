@@ -10,6 +10,8 @@ mod blame;
 mod json;
 mod purpose;
 mod reply;
+#[cfg(feature = "share")]
+mod shared;
 mod silence;
 mod solved;
 mod topic;

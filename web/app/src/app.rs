@@ -1,11 +1,14 @@
 //! The frame around every view, and the choice of view by the address's fragment, which works on any static host.
 
+use std::collections::BTreeMap;
+
 use gloo_events::EventListener;
+use web_sys::ScrollRestoration;
 use yew::prelude::*;
 
 use crate::{browser, catalogue::Catalogue, deletions::Deletions, share::SharedCase, workspace::Workspace};
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 enum Route {
     Diagnose,
     /// The list, or one topic.
@@ -25,21 +28,33 @@ impl Route {
     }
 }
 
+/// The view that the address names. Each view opens where it was left, which a browser cannot see to when the view is
+/// drawn only after the address has changed.
+#[hook]
+fn use_route() -> UseStateHandle<Route> {
+    let route = use_state(Route::current);
+    let positions = use_mut_ref(BTreeMap::<Route, f64>::new);
+    let setter = route.setter();
+    use_effect_with((*route).clone(), move |shown| {
+        let (window, shown) = (browser::window(), shown.clone());
+        let _ = window.history().and_then(|history| history.set_scroll_restoration(ScrollRestoration::Manual));
+        if !positions.borrow().is_empty() {
+            browser::reveal("top", false);
+            window.scroll_to_with_x_and_y(0.0, positions.borrow().get(&shown).copied().unwrap_or_default());
+        }
+        let listener = EventListener::new(&window, "hashchange", move |_| {
+            positions.borrow_mut().insert(shown.clone(), browser::window().scroll_y().unwrap_or_default());
+            setter.set(Route::current());
+        });
+        move || drop(listener)
+    });
+    route
+}
+
 #[component]
 pub fn App() -> Html {
-    let route = use_state(Route::current);
-    use_effect_with((), {
-        let route = route.setter();
-        move |()| {
-            browser::drop_old_files();
-            let listener = EventListener::new(&browser::window(), "hashchange", move |_| {
-                route.set(Route::current());
-                browser::window().scroll_to_with_x_and_y(0.0, 0.0);
-                browser::reveal("top", false);
-            });
-            move || drop(listener)
-        }
-    });
+    let route = use_route();
+    use_effect_with((), |()| browser::drop_old_files());
     // A diagnosis stays alive behind the catalogue, so that a big file is not read again on the way back.
     let open_share = use_mut_ref(|| None);
     let in_catalogue = matches!(*route, Route::Catalogue(_));

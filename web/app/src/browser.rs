@@ -2,7 +2,7 @@
 
 use serde::{Serialize, de::DeserializeOwned};
 use wasm_bindgen::prelude::*;
-use web_sys::{AbortController, AbortSignal, Document, Storage, Window, Worker};
+use web_sys::{AbortController, AbortSignal, DataTransfer, Document, Storage, Window, Worker};
 
 #[wasm_bindgen(raw_module = "./browser.js")]
 extern "C" {
@@ -19,9 +19,14 @@ extern "C" {
         body: Option<&str>,
         key: Option<&str>,
         signal: Option<&AbortSignal>,
+        seconds: Option<u32>,
     ) -> Result<JsValue, JsValue>;
     pub async fn copy(text: &str) -> JsValue;
     pub fn reveal(id: &str, quietly: bool);
+    /// It resolves to an array of files, and of folders as their names and members.
+    pub fn dropped(transfer: &DataTransfer) -> js_sys::Promise;
+    #[wasm_bindgen(js_name = letMessagesIn)]
+    pub async fn let_messages_in();
     #[wasm_bindgen(js_name = openChunks)]
     pub fn open_chunks(file: &JsValue) -> JsValue;
     /// A `Uint8Array`, or `undefined` at the end.
@@ -57,13 +62,35 @@ pub struct Request<'a> {
     /// A bearer token.
     pub key: Option<&'a str>,
     pub signal: Option<&'a AbortSignal>,
+    pub patience: Patience,
+}
+
+/// For how many seconds the other side may be silent; `None` is for ever.
+#[derive(Clone, Copy)]
+pub struct Patience(pub Option<u32>);
+
+impl Patience {
+    pub const SECONDS: u32 = 10;
+}
+
+impl Default for Patience {
+    fn default() -> Patience {
+        Patience(Some(Patience::SECONDS))
+    }
+}
+
+pub enum NoAnswer {
+    Unreachable,
+    /// For longer than the request's patience.
+    Silent,
 }
 
 impl Request<'_> {
-    /// The status and the body; `None` if there was no answer.
-    pub async fn send(self) -> Option<(u16, String)> {
-        let reply: js_sys::Array = fetch(self.method, self.url, self.body, self.key, self.signal).await.ok()?.into();
-        Some((reply.get(0).as_f64()? as u16, reply.get(1).as_string()?))
+    /// The status and the body.
+    pub async fn send(self) -> Result<(u16, String), NoAnswer> {
+        let reply = fetch(self.method, self.url, self.body, self.key, self.signal, self.patience.0).await;
+        let reply: js_sys::Array = reply.or(Err(NoAnswer::Unreachable))?.dyn_into().or(Err(NoAnswer::Silent))?;
+        Ok((reply.get(0).as_f64().unwrap_or_default() as u16, reply.get(1).as_string().unwrap_or_default()))
     }
 }
 

@@ -9,7 +9,7 @@ use gputriage_analyzer::HostFacts;
 
 use crate::{
     agent_command::{self, Offer, loopback},
-    browser::{self, Request, Task, format_time},
+    browser::{self, Patience, Request, Task, format_time},
     deletions,
     engine::Payload,
     server::{self, Failure},
@@ -156,8 +156,9 @@ impl Case {
                     {view::command(PASTE_COMMAND)}
                 } else if self.id.is_none() {
                     <button class="primary" data-action="connect-agent" onclick={self.events.reform(|_| Event::Connect)}>
-                        {"Connect the agent"}
+                        {if self.problem.is_some() { "Try again" } else { "Connect the agent" }}
                     </button>
+                    if self.task.is_some() && self.problem.is_none() { <p class="muted waiting" role="status">{"Connecting…"}</p> }
                 }
                 if !first.is_empty() { <ul class="uploads" aria-label="Uploads">{for first.iter().map(row)}</ul> }
                 if !rest.is_empty() {
@@ -223,7 +224,8 @@ impl Upload {
 }
 
 async fn create(events: Callback<Event>, signal: AbortSignal) {
-    let request = Request { method: "POST", url: "cases", body: Some("{}"), signal: Some(&signal), key: None };
+    let request =
+        Request { method: "POST", url: "cases", body: Some("{}"), signal: Some(&signal), ..Request::default() };
     match server::call::<Reply>(request).await {
         _ if signal.aborted() => {}
         Ok(state) => {
@@ -239,7 +241,8 @@ async fn follow(id: String, events: Callback<Event>, signal: AbortSignal) {
     let (mut revision, mut wait) = (0, 0);
     while !signal.aborted() {
         let url = format!("cases/{id}?after={revision}&wait={wait}");
-        let request = Request { method: "GET", url: &url, signal: Some(&signal), ..Request::default() };
+        let patience = Patience(Some(wait + Patience::SECONDS));
+        let request = Request { method: "GET", url: &url, signal: Some(&signal), patience, ..Request::default() };
         let pause = match server::call::<Reply>(request).await {
             _ if signal.aborted() => return,
             Ok(state) => {

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, de::DeserializeOwned};
 
-use crate::browser::{Request, setting};
+use crate::browser::{NoAnswer, Request, setting};
 
 pub struct Failure {
     pub sentence: String,
@@ -23,10 +23,13 @@ pub fn exists() -> bool {
 pub async fn call<T: DeserializeOwned>(request: Request<'_>) -> Result<T, Failure> {
     let url = format!("{}api/v1/{}", setting("server"), request.url);
     let answer = Request { url: &url, ..request }.send().await;
+    let trouble = if matches!(answer, Err(NoAnswer::Silent)) { "does not answer" } else { "cannot be reached" };
     // Also when a proxy answers in its place.
-    answer.and_then(|(status, body)| read(status, &body)).unwrap_or_else(|| {
-        let sentence = "The server cannot be reached; the diagnosis still works without it.".to_owned();
-        Err(Failure { sentence, is_gone: false })
+    answer.ok().and_then(|(status, body)| read(status, &body)).unwrap_or_else(|| {
+        Err(Failure {
+            sentence: format!("The server {trouble}; the diagnosis still works without it."),
+            is_gone: false,
+        })
     })
 }
 

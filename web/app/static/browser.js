@@ -7,12 +7,36 @@ export const setting = (name) => document.querySelector(`meta[name="gputriage-${
 export const formatTime = (seconds) =>
   new Date(seconds * 1000).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
 
-export async function request(method, url, body, key, signal) {
+// Gives the status and the body, or nothing once the other side has been silent for `seconds`. Without them it waits for ever.
+export async function request(method, url, body, key, wanted, seconds) {
   const headers = {};
   if (body) headers["content-type"] = "application/json";
   if (key) headers.authorization = `Bearer ${key}`;
-  const response = await fetch(url, { method, body, headers, signal, credentials: "same-origin" });
-  return [response.status, await response.text()];
+  const controller = new AbortController();
+  const abort = () => controller.abort();
+  let timer;
+  const waitAgain = () => {
+    clearTimeout(timer);
+    if (seconds) timer = setTimeout(abort, seconds * 1000);
+  };
+  wanted?.throwIfAborted();
+  wanted?.addEventListener("abort", abort);
+  try {
+    waitAgain();
+    const response = await fetch(url, { method, body, headers, signal: controller.signal, credentials: "same-origin" });
+    const watched = new TransformStream({
+      transform(chunk, out) {
+        waitAgain();
+        out.enqueue(chunk);
+      },
+    });
+    return [response.status, await new Response(response.body?.pipeThrough(watched)).text()];
+  } catch (error) {
+    if (!controller.signal.aborted) throw error;
+  } finally {
+    clearTimeout(timer);
+    wanted?.removeEventListener("abort", abort);
+  }
 }
 
 export async function copy(text) {
@@ -45,6 +69,33 @@ export function reveal(id, quietly) {
   }
 }
 
+// What was dropped: a file, or a folder as its name and the path and the file of all that is in it. Hidden things, such as
+// `.git`, are left out. The entries must be taken before the drop's handler returns.
+export function dropped(transfer) {
+  const take = async ([entry, file]) => (entry?.isDirectory ? [entry.name, await membersOf(entry, "")] : file);
+  const items = [...transfer.items].filter((item) => item.kind === "file");
+  return Promise.all(items.map((item) => take([item.webkitGetAsEntry(), item.getAsFile()])));
+}
+
+async function membersOf(folder, path) {
+  const ask = (call) => new Promise(call).catch(ignore);
+  const [reader, entries] = [folder.createReader(), []];
+  for (let more; (more = await ask((...reply) => reader.readEntries(...reply)))?.length; ) entries.push(...more);
+  entries.sort((a, b) => a.name.localeCompare(b.name, "en", { numeric: true }));
+  const open = async (entry) => {
+    if (entry.isDirectory) return membersOf(entry, `${path}/${entry.name}`);
+    const file = await ask((...reply) => entry.file(...reply));
+    return file ? [[`${path}/${entry.name}`, file]] : [];
+  };
+  return (await Promise.all(entries.filter((entry) => !entry.name.startsWith(".")).map(open))).flat();
+}
+
+// Reads can be answered at once, which would keep newer orders from the Worker.
+let paused = 0;
+export async function letMessagesIn() {
+  if (performance.now() - paused > 100) paused = await new Promise((go) => setTimeout(() => go(performance.now())));
+}
+
 const CHUNK_BYTES = 4 << 20;
 
 // A file's bytes. The first chunk is a whole one, and each is valid only until the next is asked for.
@@ -61,11 +112,10 @@ export async function* openChunks(file) {
     return;
   }
   try {
-    let [part, paused] = [{ value: new Uint8Array(CHUNK_BYTES) }, performance.now()];
+    let part = { value: new Uint8Array(CHUNK_BYTES) };
     while (!(part = await reader.read(new Uint8Array(part.value.buffer))).done) {
       yield part.value;
-      // A read can be answered at once, which would keep newer orders from the Worker.
-      if (performance.now() - paused > 100) paused = await new Promise((go) => setTimeout(() => go(performance.now())));
+      await letMessagesIn();
     }
   } finally {
     reader.cancel().catch(ignore);

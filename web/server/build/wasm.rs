@@ -16,11 +16,8 @@ pub fn build(root: &Path, out: &Path) -> Result<Vec<File>> {
     // The outer cargo holds the lock on its own folder. This one is beside the profiles' folders, so that they share it.
     let profile_folder = out.ancestors().find(|it| it.ends_with("build")).and_then(Path::parent);
     let folder = profile_folder.and_then(Path::parent).unwrap_or(out).join("page");
-    let profile = match env::var("PROFILE")?.as_str() {
-        _ if cfg!(feature = "release-page") => "wasm-dist",
-        "release" => "wasm",
-        _ => "wasm-dev",
-    };
+    let is_release = cfg!(feature = "release-page") || env::var("PROFILE")? == "release";
+    let profile = if is_release { "wasm" } else { "wasm-dev" };
     let status = Command::new(env::var("CARGO")?)
         .current_dir(root)
         .args(["build", "--package", "gputriage-app", "--target", TARGET, "--profile", profile, "--target-dir"])

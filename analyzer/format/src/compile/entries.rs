@@ -146,6 +146,7 @@ impl<'a> Scope<'a> {
             facts: entry.facts.as_ref().map_or(Ok(Vec::new()), |facts| reader.facts(facts, &groups))?,
             fixes: reader.fixes(&entry.fixes)?,
             framework: entry.framework.as_ref().map(|id| reader.name(id, Scope::framework_id)).transpose()?,
+            package: file.path.strip_prefix("packages/").and_then(|path| path.split('/').next()).map(str::to_owned),
             problem: entry.problem.as_ref().map(|problem| reader.problem(problem, entry)).transpose()?,
             code: entry.code.clone(),
         };

@@ -1,17 +1,18 @@
 //! The Worker's work: streams the inputs through the analyzer, and keeps what a later order can use again.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, io::Read};
 
 use gputriage_analyzer::{
     Analyzer, Content, Diagnosis, HostFacts, Thread,
-    share::{Answers, Draft, Excerpt, ExcerptReader},
+    share::{Answers, Draft, Excerpt},
 };
 
-use crate::report::{self, Listing, Marks};
+use crate::report::{self, Asked};
 use js_sys::Array;
 
 use super::{
-    Input, Kind, Reply,
+    Input, Kind, Reply, Texts, is_from, packed,
+    sources::{Form, Source},
     stream::{Stop, stream},
     worker::{has_newer_job, payload, send},
 };
@@ -25,20 +26,15 @@ pub struct Desk {
     pasted_hosts: Vec<HostFacts>,
     /// The names of the inputs that hold hosts' facts.
     facts_files: Vec<String>,
-    has_content: bool,
     notes: Vec<String>,
     /// Why a JSON file is not facts, which is worth saying only if it is no log either.
     doubts: Vec<String>,
     hosts: BTreeMap<u32, Result<HostFacts, String>>,
+    /// The first thread that was read, with the id of its input.
+    thread: Option<(u32, Thread)>,
+    /// With the inputs that they were asked about.
+    questions: (Vec<Input>, Asked),
     latest: Option<(Diagnosis, Vec<HostFacts>, Answers)>,
-}
-
-struct Source {
-    input: Input,
-    name: String,
-    /// A thread's post; a log is read again from its payload.
-    text: Option<String>,
-    excerpt: Option<Excerpt>,
 }
 
 impl Desk {
@@ -49,10 +45,11 @@ impl Desk {
             sources: Vec::new(),
             pasted_hosts: Vec::new(),
             facts_files: Vec::new(),
-            has_content: false,
             notes: Vec::new(),
             doubts: Vec::new(),
             hosts: BTreeMap::new(),
+            thread: None,
+            questions: Default::default(),
             latest: None,
         }
     }
@@ -85,38 +82,44 @@ impl Desk {
             self.hosts.insert(input.id, host);
         }
 
-        let (diagnosis, report) = report::examine(&mut self.analyzer, &hosts, &answers);
+        if self.questions.0 != inputs {
+            self.questions = (inputs.to_vec(), Asked::default());
+        }
+        let (diagnosis, report) = report::examine(&mut self.analyzer, &hosts, &answers, &mut self.questions.1);
         notes.extend(report.notes.iter().chain(self.doubts.iter().filter(|_| diagnosis.failures.is_empty())).cloned());
-        let has_failure = |name: &&String| diagnosis.failures.iter().any(|failure| failure.input == **name);
+        let has_failure = |name: &&String| diagnosis.failures.iter().any(|failure| is_from(&failure.input, name));
         let facts_files = self.facts_files.iter().filter(|name| !has_failure(name)).cloned().collect();
-        let report = (self.has_content || !hosts.is_empty()).then(|| Box::new(report));
+        let report = (!self.sources.is_empty() || !hosts.is_empty()).then(|| Box::new(report));
         send(&Reply::Report { serial, report, notes, facts_files });
 
         let mut listings = Vec::new();
         for source in &mut self.sources {
-            listings.push(source.list(&Marks::new(&diagnosis, &source.name)).await?);
+            listings.extend(source.list(&diagnosis).await?);
         }
-        listings.retain(|listing| !listing.rows.is_empty());
         send(&Reply::Listings(listings));
 
         gloo_timers::future::TimeoutFuture::new(0).await;
         (!has_newer_job()).then_some(())?;
-        send(&Reply::Texts {
-            bug_report: report::bug_report(&diagnosis, &self.excerpts()),
+        send(&Reply::Texts(Texts {
+            bug_report: report::bug_report(&diagnosis, &self.excerpts(None)),
             reply: diagnosis.to_reply(),
-        });
+            brief: diagnosis.to_brief(),
+        }));
         self.latest = Some((diagnosis, hosts, answers));
         Some(())
     }
 
     pub fn draft_share(&self) {
         if let Some((diagnosis, hosts, answers)) = &self.latest {
-            send(&Reply::Draft(Draft::new(&self.analyzer, &self.excerpts(), hosts, answers, diagnosis)));
+            let (input, thread) = self.thread.as_ref().map(|(input, thread)| (*input, thread)).unzip();
+            send(&Reply::Draft(Draft::new(&self.analyzer, thread, &self.excerpts(input), hosts, answers, diagnosis)));
         }
     }
 
-    fn excerpts(&self) -> Vec<(&str, &Excerpt)> {
-        self.sources.iter().filter_map(|it| Some((it.name.as_str(), it.excerpt.as_ref()?))).collect()
+    /// Of all inputs but the one with this id.
+    fn excerpts(&self, except: Option<u32>) -> Vec<(&str, &Excerpt)> {
+        let sources = self.sources.iter().filter(|it| Some(it.input.id) != except);
+        sources.flat_map(Source::excerpts).collect()
     }
 
     fn forget_logs(&mut self) {
@@ -125,47 +128,71 @@ impl Desk {
 
     /// `None` if one of `all` was withdrawn meanwhile, which leaves the analyzer of no use.
     async fn read_input(&mut self, input: &Input, all: &[Input]) -> Option<()> {
-        let source = |name, text| Source { input: input.clone(), name, text, excerpt: None };
         if input.kind == Kind::Thread {
-            match parse_thread(&payload(input)?.into()) {
-                Ok(thread) => {
-                    self.analyzer.add_thread(&thread);
-                    self.sources.extend(thread.inputs().into_iter().map(|(name, text)| source(name, Some(text))));
-                    self.notes.extend(thread.attachment_urls().iter().map(|url| {
-                        format!("A page may not fetch the attachment {url}; download it and drop it here.")
-                    }));
-                    self.has_content = true;
-                }
-                Err(error) => self.notes.push(format!("The answer was {error}.")),
-            }
+            self.read_thread(input, &payload(input)?.into());
+        } else if packed::is_packed(input) {
+            self.read_packed(input).await?;
         } else if !self.read_facts_file(input).await {
-            let (mut log, mut is_wanted) = (self.analyzer.start_log(&input.name), true);
-            let mut feed = |chunk: &[u8]| {
-                log.feed(chunk);
-                is_wanted = all.iter().take_while(|it| *it != input).all(|it| payload(it).is_some());
-                is_wanted
-            };
-            let (outcome, content) = (stream(input, true, &mut feed).await, log.finish());
-            match outcome {
-                Err(Stop::Withdrawn) => return None,
-                Ok(()) if !is_wanted => return None,
-                Err(Stop::Unreadable) => {
-                    self.notes
-                        .push(format!("{} has changed or cannot be read; remove it and add it again.", input.name));
-                }
-                Ok(()) if content == Content::Empty => self
-                    .notes
-                    .push(format!("{} is empty; give the output of the failing program, with its stderr.", input.name)),
-                Ok(()) => {}
-            }
-            if content == Content::Text {
-                self.has_content = true;
-                self.sources.push(source(input.name.clone(), None));
-            }
+            self.read_log(input, all).await?;
         }
         let hosts = self.analyzer.take_hosts();
         self.facts_files.extend((!hosts.is_empty()).then(|| input.name.clone()));
         self.pasted_hosts.extend(hosts);
+        Some(())
+    }
+
+    fn read_thread(&mut self, input: &Input, pages: &Array) {
+        let thread = match parse_thread(pages) {
+            Ok(thread) => thread,
+            Err(error) => return self.notes.push(format!("The answer was {error}.")),
+        };
+        self.analyzer.add_thread(&thread);
+        let (names, texts) = thread.inputs().into_iter().unzip();
+        self.sources.push(Source::new(input, Form::Posts(texts), names));
+        let note = |url| format!("A page may not fetch the attachment {url}; download it and drop it here.");
+        self.notes.extend(thread.attachment_urls().into_iter().map(note));
+        self.thread.get_or_insert((input.id, thread));
+    }
+
+    async fn read_packed(&mut self, input: &Input) -> Option<()> {
+        let mut names = Vec::new();
+        let mut read = |name: &str, bytes: &mut dyn Read| {
+            let mut log = self.analyzer.start_log(name);
+            // Unpacking notes what ends a log early.
+            let _ = log.feed_from(bytes);
+            names.extend((log.finish() == Content::Text).then(|| name.to_owned()));
+        };
+        let notes = packed::each_log(input, |_| true, true, &mut read).await?.notes();
+        if names.is_empty() {
+            self.notes.extend(notes.is_empty().then(|| format!("{} has no log in it.", input.name)));
+        } else {
+            self.sources.push(Source::new(input, Form::Packed, names));
+        }
+        self.notes.extend(notes);
+        Some(())
+    }
+
+    async fn read_log(&mut self, input: &Input, all: &[Input]) -> Option<()> {
+        let (mut log, mut is_wanted) = (self.analyzer.start_log(&input.name), true);
+        let mut feed = |chunk: &[u8]| {
+            log.feed(chunk);
+            is_wanted = all.iter().take_while(|it| *it != input).all(|it| payload(it).is_some());
+            is_wanted
+        };
+        let (outcome, content) = (stream(input, true, &mut feed).await, log.finish());
+        let trouble = match outcome {
+            Err(Stop::Withdrawn) => return None,
+            Ok(()) if !is_wanted => return None,
+            Err(Stop::Unreadable) => Some("has changed or cannot be read; remove it and add it again"),
+            Ok(()) if content == Content::Empty => {
+                Some("is empty; give the output of the failing program, with its stderr")
+            }
+            Ok(()) => None,
+        };
+        self.notes.extend(trouble.map(|trouble| format!("{} {trouble}.", input.name)));
+        if content == Content::Text {
+            self.sources.push(Source::new(input, Form::Plain, vec![input.name.clone()]));
+        }
         Some(())
     }
 
@@ -192,22 +219,6 @@ impl Desk {
             _ => {}
         }
         false
-    }
-}
-
-impl Source {
-    async fn list(&mut self, marks: &Marks<'_>) -> Option<Listing> {
-        let wanted = marks.lines();
-        if !self.excerpt.as_ref().is_some_and(|excerpt| excerpt.covers(&wanted)) {
-            let mut reader = ExcerptReader::new(wanted);
-            if let Some(text) = &self.text {
-                reader.feed(text.as_bytes());
-            } else if let Err(Stop::Withdrawn) = stream(&self.input, false, &mut |chunk| reader.feed(chunk)).await {
-                return None;
-            }
-            self.excerpt = Some(reader.finish());
-        }
-        Some(Listing::new(&self.name, self.excerpt.as_ref()?, marks))
     }
 }
 

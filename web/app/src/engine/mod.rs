@@ -1,6 +1,8 @@
 //! The main thread's end of the Worker, and the messages between the two.
 
 mod desk;
+mod packed;
+mod sources;
 mod stream;
 pub mod worker;
 
@@ -31,14 +33,22 @@ impl Payload {
     }
 }
 
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub enum Kind {
-    /// Anything that `gputriage analyze` reads.
+    /// A string or a blob.
+    #[default]
     Log,
     /// A facts document.
     Host,
     /// An array of what GitHub gave: an issue, then the pages of its comments.
     Thread,
+    /// An array of pairs: a path that follows the folder's name, and its file.
+    Folder,
+}
+
+/// Whether a log is the input of this name, or one of its members.
+pub fn is_from(log: &str, input: &str) -> bool {
+    log.strip_prefix(input).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -71,12 +81,17 @@ pub enum Reply {
         facts_files: Vec<String>,
     },
     Listings(Vec<Listing>),
-    Texts {
-        bug_report: String,
-        reply: String,
-    },
+    Texts(Texts),
     Draft(Draft),
     Crashed,
+}
+
+/// What the buttons copy.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Texts {
+    pub bug_report: String,
+    pub reply: String,
+    pub brief: String,
 }
 
 fn encode(message: &impl Serialize) -> Uint8Array {

@@ -19,6 +19,30 @@ pub enum Stop {
     Unreadable,
 }
 
+/// Tells the main thread how much of an input has been read.
+pub struct Progress {
+    name: String,
+    pub done: f64,
+    shown: f64,
+    total: f64,
+}
+
+impl Progress {
+    pub fn new(input: &Input, total: f64) -> Progress {
+        Progress { name: input.name.clone(), done: 0.0, shown: -PROGRESS_BYTES, total }
+    }
+
+    /// Before these bytes are diagnosed.
+    pub fn advance(&mut self, bytes: usize) {
+        let Progress { done, total, .. } = *self;
+        if total > PROGRESS_BYTES && done >= self.shown + PROGRESS_BYTES {
+            send(&Reply::Progress { name: self.name.clone(), done: done.min(total), total });
+            self.shown = done;
+        }
+        self.done += bytes as f64;
+    }
+}
+
 /// Gives `take` one chunk after another for as long as it wants more.
 pub async fn stream(input: &Input, show_progress: bool, take: &mut dyn FnMut(&[u8]) -> bool) -> Result<(), Stop> {
     let value = payload(input).ok_or(Stop::Withdrawn)?;
@@ -27,7 +51,7 @@ pub async fn stream(input: &Input, show_progress: bool, take: &mut dyn FnMut(&[u
         return Ok(());
     }
     let (total, open) = (value.unchecked_ref::<Blob>().size(), browser::open_chunks(&value));
-    let (mut done, mut shown, mut buffer) = (0.0, -PROGRESS_BYTES, Vec::new());
+    let (mut done, mut progress, mut buffer) = (0.0, show_progress.then(|| Progress::new(input, total)), Vec::new());
     let outcome = loop {
         let Ok(next) = browser::next_chunk(&open).await else { break Err(Stop::Unreadable) };
         if payload(input).is_none() {
@@ -36,11 +60,8 @@ pub async fn stream(input: &Input, show_progress: bool, take: &mut dyn FnMut(&[u
         let Some(bytes) = next.dyn_ref::<Uint8Array>() else {
             break if done < total { Err(Stop::Unreadable) } else { Ok(()) };
         };
-        if show_progress && total > PROGRESS_BYTES && done >= shown + PROGRESS_BYTES {
-            send(&Reply::Progress { name: input.name.clone(), done, total });
-            shown = done;
-        }
         let length = bytes.length() as usize;
+        progress.iter_mut().for_each(|progress| progress.advance(length));
         buffer.resize(buffer.len().max(length), 0);
         bytes.copy_to(&mut buffer[..length]);
         done += length as f64;

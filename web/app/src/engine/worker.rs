@@ -29,7 +29,7 @@ pub fn warm_up() {
     for (name, log) in crate::examples::EXAMPLES {
         let mut analyzer = Analyzer::new(&knowledge::get());
         analyzer.add_log(name, log.as_bytes());
-        report::examine(&mut analyzer, &[], &Answers::new());
+        report::examine(&mut analyzer, &[], &Answers::new(), &mut report::Asked::default());
     }
 }
 

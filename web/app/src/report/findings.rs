@@ -1,8 +1,9 @@
 //! A diagnosis in the groups and the order in which the page shows it.
 
-use gputriage_analyzer::{Confidence, Diagnosis, Evidence, Failure, Finding, Source};
+use gputriage_analyzer::{Cell, Confidence, Diagnosis, Evidence, Failure, Finding, Source};
+use gputriage_mend::is_typed;
 
-use super::{Layer, Nodes, Question, nodes, stack};
+use super::{Aspect, Layer, Nodes, Question, RanksAt, nodes, ranks, setting, stack};
 
 /// A problem that a whole cluster has is shown on this many of its hosts.
 const MOST_HOSTS: usize = 8;
@@ -16,6 +17,8 @@ shown! {
         /// More facts could change the answer.
         pub is_open: bool,
         pub questions: Vec<Question>,
+        /// What the leading cause's commands are written for.
+        pub setting: Vec<Aspect>,
         pub checks: Vec<Advice>,
         /// What the hosts' facts changed.
         pub changes: Vec<String>,
@@ -24,6 +27,7 @@ shown! {
         pub contradictions: Vec<Statement>,
         pub host_warnings: Vec<Cause>,
         pub nodes: Option<Nodes>,
+        pub ranks: Vec<RanksAt>,
         pub stack: Vec<Layer>,
         /// The name, the value and the origin of each.
         pub facts: Vec<[String; 3]>,
@@ -54,9 +58,19 @@ shown! {
         pub title: String,
         pub explanation: String,
         pub owner: String,
+        pub problem: Option<KnownProblem>,
         pub fixes: Vec<Advice>,
+        /// The first of them whose command depends on the setting.
+        pub first_typed: Option<usize>,
         pub evidence: Vec<Statement>,
         pub against: Vec<Statement>,
+    }
+
+    pub struct KnownProblem {
+        pub id: String,
+        pub affected: Option<String>,
+        pub fixed_in: Option<String>,
+        pub url: String,
     }
 
     pub struct Advice {
@@ -77,7 +91,7 @@ shown! {
     }
 
     pub enum Quote {
-        Log { input: String, line: u64, text: String, mark: Option<[usize; 2]> },
+        Log { input: String, line: u64, cell: Option<Cell>, text: String, mark: Option<[usize; 2]> },
         Host(String),
         Answer,
     }
@@ -88,7 +102,7 @@ impl Report {
         let causes = |findings: &[Finding]| findings.iter().map(cause).collect();
         let harmless = diagnosis.harmless.chunk_by(|a, b| a.because == b.because).map(|run| Statement {
             says: run[0].because.clone(),
-            quotes: run.iter().map(|it| line(&it.input, it.line, &it.text, None)).collect(),
+            quotes: run.iter().map(|it| line(&it.input, it.line, it.cell, &it.text, None)).collect(),
         });
         // The page has its own way to run the agent.
         let checks =
@@ -104,6 +118,7 @@ impl Report {
             unexplained: diagnosis.unexplained().into_iter().map(event).collect(),
             is_open: diagnosis.findings.first().is_some_and(|lead| lead.confidence < Confidence::Confirmed),
             questions: Vec::new(),
+            setting: setting::aspects(diagnosis),
             checks: checks.map(|it| Advice { text: it.text.clone(), command: it.command.clone() }).collect(),
             changes: Vec::new(),
             ruled_out: ruled_out.collect(),
@@ -111,6 +126,7 @@ impl Report {
             contradictions: diagnosis.contradictions.iter().map(|it| statement(&it.text, &it.evidence)).collect(),
             host_warnings: causes(&diagnosis.host_warnings),
             nodes: nodes::table(diagnosis),
+            ranks: ranks::groups(diagnosis),
             stack: stack::layers(diagnosis),
             facts: diagnosis.facts.iter().map(fact).collect(),
             has_hosts: !diagnosis.hosts.is_empty(),
@@ -120,13 +136,13 @@ impl Report {
     }
 }
 
-fn line(input: &str, line: u64, text: &str, mark: Option<[usize; 2]>) -> Quote {
-    Quote::Log { input: input.to_owned(), line, text: text.to_owned(), mark }
+fn line(input: &str, line: u64, cell: Option<Cell>, text: &str, mark: Option<[usize; 2]>) -> Quote {
+    Quote::Log { input: input.to_owned(), line, cell, text: text.to_owned(), mark }
 }
 
 fn event(failure: &Failure) -> Event {
     Event {
-        quote: line(&failure.input, failure.line, &failure.message, None),
+        quote: line(&failure.input, failure.line, failure.cell, &failure.message, None),
         meaning: failure.meaning.clone(),
         repeats: failure.repeats(),
         user_frame: failure.user_frame.as_ref().map(ToString::to_string),
@@ -143,12 +159,16 @@ fn cause(finding: &Finding) -> Cause {
         id: finding.cause.clone(),
         confidence: finding.confidence.to_string(),
         title: finding.title.clone(),
-        explanation: finding
-            .problem
-            .iter()
-            .fold(finding.explanation.clone(), |text, it| format!("{text} {it}: {}", it.url)),
+        explanation: finding.explanation.clone(),
+        problem: finding.problem.clone().map(|it| KnownProblem {
+            id: it.id,
+            affected: it.affected,
+            fixed_in: it.fixed_in,
+            url: it.url,
+        }),
         owner: finding.owner.clone(),
         fixes: finding.fixes.iter().map(|it| Advice { text: it.text.clone(), command: it.command.clone() }).collect(),
+        first_typed: finding.fixes.iter().position(|it| it.command.is_some() && it.actions.iter().any(is_typed)),
         evidence: statements(&finding.evidence),
         against: statements(&finding.against),
     }
@@ -158,7 +178,7 @@ fn statement(says: &str, evidence: &[Evidence]) -> Statement {
     let quote = |it: &Evidence| {
         let input = it.input.as_deref().unwrap_or_default();
         match it.source {
-            Source::Log => line(input, it.line.unwrap_or_default(), &it.text, it.mark),
+            Source::Log => line(input, it.line.unwrap_or_default(), it.cell, &it.text, it.mark),
             Source::Host => Quote::Host(input.to_owned()),
             Source::Answer => Quote::Answer,
         }

@@ -72,7 +72,7 @@ fn fold_distant(rows: Vec<Row>) -> Vec<Row> {
         let lines = run[CONTEXT..run.len() - CONTEXT].iter().flat_map(|row| match row {
             Row::Line(line) => std::slice::from_ref(line),
             Row::Fold { lines, .. } => lines,
-            Row::Gap(_) => &[],
+            Row::Gap(_) | Row::Cell(_) => &[],
         });
         let lines: Vec<Line> = lines.cloned().collect();
         folded.extend_from_slice(&run[..CONTEXT]);
@@ -91,13 +91,14 @@ mod tests {
     fn outline(log: &str) -> Vec<String> {
         let line = |(text, number): (&str, u64)| Line {
             number,
+            cell: None,
             text: text.to_owned(),
             mark: text.starts_with('!').then_some(Mark { kind: MarkKind::Evidence, range: None }),
         };
         let label = |row| match row {
             Row::Line(line) => line.text,
             Row::Fold { label, .. } => format!("({label})"),
-            Row::Gap(_) => unreachable!(),
+            Row::Gap(_) | Row::Cell(_) => unreachable!(),
         };
         fold(&log.lines().zip(1..).map(line).collect::<Vec<_>>()).into_iter().map(label).collect()
     }

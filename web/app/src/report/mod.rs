@@ -11,13 +11,14 @@ macro_rules! shown {
     )*};
 }
 
-pub mod catalogue;
 mod changes;
 mod findings;
 mod folds;
 mod listing;
 mod nodes;
 mod questions;
+mod ranks;
+mod setting;
 mod stack;
 
 use gputriage_analyzer::{
@@ -25,10 +26,12 @@ use gputriage_analyzer::{
     share::{self, Answers, Excerpt, diagnose},
 };
 
-pub use findings::{Advice, Cause, Event, Quote, Report, Rivals, Statement};
+pub use findings::{Advice, Cause, Event, KnownProblem, Quote, Report, Rivals, Statement};
 pub use listing::{Line, Listing, MarkKind, Marks, Row};
 pub use nodes::{NodeRow, Nodes};
-pub use questions::Question;
+pub use questions::{Asked, Question};
+pub use ranks::RanksAt;
+pub use setting::{Aspect, Change, Choice};
 pub use stack::{Blame, Layer};
 
 /// Questions are found by trying each answer, which takes too long with more hosts than this. By then none is open.
@@ -42,7 +45,12 @@ pub fn shows_a_failure(text: &str) -> bool {
 }
 
 /// Diagnoses the analyzer's logs with these hosts and answers, neither of which it keeps.
-pub fn examine(analyzer: &mut Analyzer, hosts: &[HostFacts], answers: &Answers) -> (Diagnosis, Report) {
+pub fn examine(
+    analyzer: &mut Analyzer,
+    hosts: &[HostFacts],
+    answers: &Answers,
+    asked: &mut Asked,
+) -> (Diagnosis, Report) {
     let diagnosis = diagnose(analyzer, hosts, answers);
     let mut report = Report::new(&diagnosis);
     if !hosts.is_empty() && !diagnosis.failures.is_empty() {
@@ -51,9 +59,8 @@ pub fn examine(analyzer: &mut Analyzer, hosts: &[HostFacts], answers: &Answers) 
     let is_open = diagnosis.findings.first().is_some_and(|lead| lead.confidence < Confidence::Confirmed);
     let ask = is_open && hosts.len() <= MOST_HOSTS_FOR_QUESTIONS;
     let knowledge = analyzer.knowledge().clone();
-    report.questions = questions::choose(&knowledge.model().questions, &diagnosis, answers, ask, |answers| {
-        diagnose(analyzer, hosts, answers)
-    });
+    report.questions = asked
+        .renew(&knowledge.model().questions, &diagnosis, answers, ask, |answers| diagnose(analyzer, hosts, answers));
     (diagnosis, report)
 }
 

@@ -5,14 +5,14 @@ use std::{cell::Cell, rc::Rc};
 use web_sys::{HtmlDialogElement, HtmlTextAreaElement};
 use yew::prelude::*;
 
-use gputriage_analyzer::share::{Answers, Draft};
+use gputriage_analyzer::share::{Answers, Draft, Log, Part};
 
 use super::{
     content::Content,
     links::{self, DeleteButton, Link},
 };
 use crate::{
-    browser::{Request, format_time},
+    browser::{Patience, Request, format_time},
     server,
     view::{self, CopyButton, Fold},
 };
@@ -64,7 +64,7 @@ impl Component for ShareDialog {
             Message::ToggleHosts => self.with_hosts = !self.with_hosts,
             Message::Send => {
                 let hosts = self.draft.hosts.iter().filter(|_| self.with_hosts);
-                let logs = self.draft.logs.iter().filter(|log| !log.text.trim().is_empty());
+                let logs = self.draft.logs.iter().filter(|log| log.counts());
                 let content = Content {
                     logs: logs.cloned().collect(),
                     hosts: hosts.filter_map(|host| serde_json::from_str(host).ok()).collect(),
@@ -75,7 +75,9 @@ impl Component for ShareDialog {
                 let (link, is_closed) = (context.link().clone(), self.is_closed.clone());
                 // The request is not aborted, since only its answer has the key that deletes what may have arrived.
                 wasm_bindgen_futures::spawn_local(async move {
-                    let request = Request { method: "POST", url: "shares", body: Some(&body), ..Request::default() };
+                    let patience = Patience(None);
+                    let request =
+                        Request { method: "POST", url: "shares", body: Some(&body), patience, ..Request::default() };
                     match server::call(request).await {
                         Ok(reply) if is_closed.get() => links::withdraw(&reply),
                         outcome => {
@@ -142,14 +144,21 @@ impl Component for ShareDialog {
 
 impl ShareDialog {
     fn preview(&self, context: &Context<Self>) -> Html {
-        let logs = self.draft.logs.iter().enumerate().map(|(index, log)| {
-            let edit = move |event: InputEvent| Message::Edit(index, event.target_unchecked_into::<HtmlTextAreaElement>().value());
+        let log = |(index, log): (usize, &Log)| {
+            let edit = move |event: InputEvent| {
+                Message::Edit(index, event.target_unchecked_into::<HtmlTextAreaElement>().value())
+            };
             html! {
                 <label>{&log.name}
                     <textarea rows="12" wrap="off" spellcheck="false" value={log.text.clone()} oninput={context.link().callback(edit)} />
                 </label>
             }
-        });
+        };
+        let logs = |by_others: bool| {
+            let all = self.draft.logs.iter().enumerate();
+            all.filter(move |(_, log)| (log.part == Some(Part::Other)) == by_others).map(log).collect::<Vec<_>>()
+        };
+        let (own, others) = (logs(false), logs(true));
         let draft = context.props().draft.clone();
         let hosts = Callback::from(move |()| html! { <pre tabindex="0">{draft.hosts.join("\n")}</pre> });
         html! { <>
@@ -158,7 +167,10 @@ impl ShareDialog {
             if !self.draft.is_faithful {
                 {view::alert("Masked and shortened, this text gives another diagnosis than the one that you see.")}
             }
-            {for logs}
+            {own}
+            if !others.is_empty() {
+                <details><summary>{format!("What others wrote in the issue ({})", others.len())}</summary>{others}</details>
+            }
             if !self.draft.hosts.is_empty() {
                 <label class="check">
                     <input type="checkbox" checked={self.with_hosts} onchange={context.link().callback(|_| Message::ToggleHosts)} />

@@ -13,7 +13,8 @@ pub use dialog::ShareDialog;
 
 use crate::{
     browser::{Request, format_time},
-    server, view,
+    server::{self, Failure},
+    view,
     workspace::{Seed, Workspace},
 };
 use content::Content;
@@ -31,24 +32,30 @@ pub struct Props {
 
 #[component]
 pub fn SharedCase(Props { id }: &Props) -> Html {
-    let state = use_state(|| None::<Result<(f64, Rc<Seed>), String>>);
-    use_effect_with(id.clone(), {
+    let state = use_state(|| None::<Result<(f64, Rc<Seed>), Failure>>);
+    let attempt = use_state(|| 0_u32);
+    use_effect_with((id.clone(), *attempt), {
         let state = state.setter();
-        move |id| {
+        move |(id, _)| {
+            state.set(None);
             let id: String = id.chars().filter(char::is_ascii_alphanumeric).collect();
             wasm_bindgen_futures::spawn_local(async move { state.set(Some(open(id).await)) });
         }
     });
     let on_deleted = {
         let state = state.setter();
-        Callback::from(move |()| state.set(Some(Err("This shared case has been deleted.".to_owned()))))
+        Callback::from(move |()| state.set(Some(Err(gone("This shared case has been deleted.")))))
     };
     match &*state {
         None => html! { <h1 class="muted">{"Opening the shared case…"}</h1> },
-        Some(Err(sentence)) => html! {
+        Some(Err(Failure { sentence, is_gone })) => html! {
             <div class="narrow">
                 <h1>{"Shared case"}</h1>
-                {view::alert(sentence)}
+                if *is_gone {
+                    {view::alert(sentence)}
+                } else {
+                    {view::setback(sentence, Callback::from(move |_| attempt.set(*attempt + 1)))}
+                }
                 <p><a href="#/">{"Diagnose a log of your own"}</a></p>
             </div>
         },
@@ -64,12 +71,16 @@ pub fn SharedCase(Props { id }: &Props) -> Html {
     }
 }
 
-async fn open(id: String) -> Result<(f64, Rc<Seed>), String> {
+fn gone(sentence: &str) -> Failure {
+    Failure { sentence: sentence.to_owned(), is_gone: true }
+}
+
+async fn open(id: String) -> Result<(f64, Rc<Seed>), Failure> {
     if !server::exists() {
-        return Err("This copy of the page has no server, so it cannot open a shared case.".to_owned());
+        return Err(gone("This copy of the page has no server, so it cannot open a shared case."));
     }
     let request = Request { method: "GET", url: &format!("shares/{id}"), ..Request::default() };
-    let Share { expires_at, content } = server::call(request).await.map_err(|failure| failure.sentence)?;
+    let Share { expires_at, content } = server::call(request).await?;
     let hosts = content.hosts.iter().map(ToString::to_string).collect();
     Ok((expires_at, Rc::new(Seed { id, logs: content.logs, hosts, answers: content.answers })))
 }

@@ -1,11 +1,13 @@
 //! The answer: causes with their fixes and evidence, then what was ruled out and what is harmless.
 
+use gputriage_model::line_or_cell;
 use yew::prelude::*;
 
-use super::{command, listing::line_id, marked, prose};
+use super::{fixes, listing::line_id, marked, prose};
 use crate::{
     browser::reveal,
-    report::{Advice, Cause, Event, Quote, Report, Rivals, Statement},
+    catalogue::address,
+    report::{Cause, Event, Quote, Report, Rivals, Statement},
     workspace::TEXT_NAME,
 };
 
@@ -15,12 +17,12 @@ pub fn summary(report: &Report) -> String {
     lead.map_or_else(|| report.verdict.clone(), |cause| format!("{}: {}", cause.confidence, cause.title))
 }
 
-/// The first failure's causes, or the plain statement that there are none; then what does not fit, and what the hosts'
-/// facts changed.
-pub fn lead(report: &Report) -> Html {
+/// The first failure's causes, with the `setting` of their commands, or the plain statement that there are none, with the
+/// button that copies a `brief`. Then what does not fit, and what the hosts' facts changed.
+pub fn lead(report: &Report, setting: &Html, brief: Html) -> Html {
     html! { <>
         if let Some(first) = report.rivals.first() {
-            {rivals(first, true)}
+            {rivals(first, Some(setting))}
         } else {
             <section class="card verdict" data-verdict="">
                 <h2>{&report.verdict}</h2>
@@ -30,6 +32,12 @@ pub fn lead(report: &Report) -> Html {
                     <p class="muted">{"Include the program's stderr: the traceback, and the lines before it."}</p>
                 }
                 {for report.unexplained.iter().map(event)}
+                if !report.failures.is_empty() || !report.ranks.is_empty() {
+                    <div class="ask">
+                        {brief}
+                        <span class="muted">{"The failure, your versions and what was ruled out, as a short question with secrets masked."}</span>
+                    </div>
+                }
             </section>
         }
         if !report.contradictions.is_empty() {
@@ -50,18 +58,18 @@ pub fn lead(report: &Report) -> Html {
 pub fn rest(report: &Report) -> Html {
     let unexplained = report.unexplained.iter().filter(|_| !report.rivals.is_empty());
     let warnings = report.host_warnings.iter().map(|it| {
-        html! { <details class="rival" data-host-warning={it.id.clone()}>{heading(it)}{body(it, None)}</details> }
+        html! { <details class="rival" data-host-warning={it.id.clone()}>{heading(it)}{body(it, None, None)}</details> }
     });
     let ruled_out = report.ruled_out.iter().map(|it| {
         html! {
             <div class="statement" data-ruled-out={it.id.clone()}>
-                <a class="excluded" href={format!("#/catalogue/{}", it.id)}>{prose(&it.title)}</a>
+                <a class="excluded" href={address(&it.id)}>{prose(&it.title)}</a>
                 {statement(&it.because)}
             </div>
         }
     });
     html! { <>
-        {section("Also wrong", report.rivals.iter().skip(1).map(|it| rivals(it, false)).collect())}
+        {section("Also wrong", report.rivals.iter().skip(1).map(|it| rivals(it, None)).collect())}
         {section("Not explained", unexplained.map(event).collect())}
         {section("Also on the host", warnings.collect())}
         {section("Ruled out", ruled_out.collect())}
@@ -73,10 +81,12 @@ fn section(title: &str, items: Vec<Html>) -> Html {
     html! { if !items.is_empty() { <section class="card"><h2>{title}</h2>{items}</section> } }
 }
 
-fn rivals(rivals: &Rivals, leads: bool) -> Html {
+/// Only those of the first failure have a `setting`.
+fn rivals(rivals: &Rivals, setting: Option<&Html>) -> Html {
+    let leads = setting.is_some();
     let cause = |(place, it): (usize, &Cause)| {
         let (id, confidence) = (it.id.clone(), it.confidence.clone());
-        let body = body(it, rivals.event.as_ref().filter(|_| place == 0));
+        let body = body(it, rivals.event.as_ref().filter(|_| place == 0), setting.filter(|_| place == 0));
         if leads && place == 0 {
             html! {
                 <article class="card cause" key={id.clone()} data-cause={id} data-confidence={confidence}>
@@ -113,7 +123,8 @@ fn heading(cause: &Cause) -> Html {
     html! { <summary>{badge(cause)}<span>{prose(&cause.title)}</span></summary> }
 }
 
-fn body(cause: &Cause, failure: Option<&Event>) -> Html {
+/// The first fix comes before the reasons, so that it is on the first screen.
+fn body(cause: &Cause, failure: Option<&Event>, setting: Option<&Html>) -> Html {
     let part = |title: &str, statements: &[Statement]| {
         html! { if !statements.is_empty() { <h3>{title}</h3>{for statements.iter().map(statement)} } }
     };
@@ -121,22 +132,26 @@ fn body(cause: &Cause, failure: Option<&Event>) -> Html {
         "code" | "data" => "your",
         _ => "the",
     };
+    let mut advice = cause.fixes.iter().enumerate().map(|(place, fix)| {
+        fixes::advice_in(fix, setting.filter(|_| place == cause.first_typed.unwrap_or(0)).cloned().unwrap_or_default())
+    });
     html! { <>
+        {cause.problem.as_ref().map(fixes::known_problem)}
+        if let Some(first) = advice.next() { <ol class="advice first" aria-label="The fix">{first}</ol> }
+        if cause.fixes.len() > 1 {
+            <h3>{"Or else"}</h3>
+            <ol class="advice" start="2">{for advice}</ol>
+        }
+        <h3>{"Why"}</h3>
         <p>{prose(&cause.explanation)}</p>
-        <h3>{"Fix"}</h3>
-        <ol class="advice">{for cause.fixes.iter().map(advice)}</ol>
         {part("Evidence", &cause.evidence)}
         {part("Against it", &cause.against)}
         <p class="about">
             {format!("A problem of {whose} {}. ", cause.owner)}
             {failure.map(whereabouts)}
-            <a class="mono" href={format!("#/catalogue/{}", cause.id)}>{&cause.id}</a>
+            <a class="mono" href={address(&cause.id)}>{&cause.id}</a>
         </p>
     </> }
-}
-
-pub fn advice(advice: &Advice) -> Html {
-    html! { <li>{prose(&advice.text)}{advice.command.as_deref().map(command)}</li> }
 }
 
 fn whereabouts(event: &Event) -> Html {
@@ -167,9 +182,13 @@ fn statement(statement: &Statement) -> Html {
 
 fn quote(quote: &Quote) -> Html {
     match quote {
-        Quote::Log { input, line, text, mark } => {
-            let id = line_id(input, *line);
-            let place = if input == TEXT_NAME { format!("line {line}") } else { format!("{input}:{line}") };
+        Quote::Log { input, line, cell, text, mark } => {
+            let id = line_id(input, *line, *cell);
+            let place = match cell {
+                _ if input == TEXT_NAME => line_or_cell(*line, *cell),
+                Some(cell) => format!("{input}, {cell}"),
+                None => format!("{input}:{line}"),
+            };
             // The words that matter must be within the lines that are shown.
             let start = mark.map_or(0, |[start, _]| start.saturating_sub(60));
             let start = text

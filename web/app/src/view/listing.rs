@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use gputriage_analyzer::Cell;
 use yew::prelude::*;
 
 use super::{Fold, marked};
@@ -10,8 +11,12 @@ use crate::{
     report::{Line, Listing, MarkKind, Row},
 };
 
-pub fn line_id(input: &str, line: u64) -> String {
-    format!("line-{line}-{}", js_sys::encode_uri_component(input))
+pub fn line_id(input: &str, line: u64, cell: Option<Cell>) -> String {
+    format!("line-{line}-{}-{}", cell.map_or(0, |cell| cell.number), js_sys::encode_uri_component(input))
+}
+
+fn id_of(input: &str, line: &Line) -> String {
+    line_id(input, line.number, line.cell.map(|(cell, _)| cell))
 }
 
 #[derive(PartialEq, Properties)]
@@ -23,7 +28,7 @@ pub struct Props {
 pub fn Listings(Props { listings }: &Props) -> Html {
     let failure = listings.iter().find_map(|listing| {
         let is_failure = |line: &&Line| line.mark.as_ref().is_some_and(|mark| mark.kind == MarkKind::Failure);
-        marked_lines(listing).find(is_failure).map(|line| line_id(&listing.name, line.number))
+        marked_lines(listing).find(is_failure).map(|line| id_of(&listing.name, line))
     });
     use_effect_with(failure, |failure| failure.iter().for_each(|id| reveal(id, true)));
 
@@ -71,6 +76,7 @@ fn rows(listings: &Rc<Vec<Listing>>, index: usize) -> Html {
             };
             html! { <Fold label={label.clone()} {content} /> }
         }
+        Row::Cell(cell) => html! { <p class="cell" data-cell={cell.number.to_string()}>{cell.to_string()}</p> },
         Row::Gap(Some(lines)) => html! { <p class="gap">{format!("{lines} lines were read, and are not shown")}</p> },
         Row::Gap(None) => html! { <p class="gap">{"The rest was read, and is not shown"}</p> },
     };
@@ -83,9 +89,10 @@ fn line(input: &str, line: &Line) -> Html {
         MarkKind::Evidence => "evidence",
         MarkKind::Harmless => "harmless",
     });
+    let part = line.cell.map(|(_, is_code)| if is_code { "code" } else { "output" });
     html! {
-        <div class={classes!("line", kind)} id={kind.map(|_| line_id(input, line.number))} tabindex={kind.map(|_| "-1")}>
-            <span class="number">{line.number}</span>
+        <div class={classes!("line", part, kind)} id={kind.map(|_| id_of(input, line))} tabindex={kind.map(|_| "-1")}>
+            if part.is_none() { <span class="number">{line.number}</span> }
             <span class="text">
                 if let Some(kind) = kind { <span class={if kind == "harmless" { "tag" } else { "unseen" }}>{kind}{" "}</span> }
                 {marked(&line.text, line.mark.as_ref().and_then(|mark| mark.range))}

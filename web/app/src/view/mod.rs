@@ -1,8 +1,10 @@
 //! Draws a report, and holds the small parts that every view uses. Text only ever becomes text nodes.
 
 pub mod answer;
+pub mod fixes;
 mod listing;
 pub mod nodes;
+mod ranks;
 pub mod settle;
 pub mod stack;
 
@@ -10,6 +12,7 @@ use gloo_timers::future::TimeoutFuture;
 use yew::prelude::*;
 
 pub use listing::Listings;
+pub use ranks::Ranks;
 
 const COPIED_FOR_MS: u32 = 1800;
 
@@ -36,6 +39,15 @@ fn marked(text: &str, range: Option<[usize; 2]>) -> Html {
 
 pub fn alert(sentence: &str) -> Html {
     html! { <p class="alert" role="alert">{prose(sentence)}</p> }
+}
+
+/// An alert about something that may work the next time.
+pub fn setback(sentence: &str, onclick: Callback<MouseEvent>) -> Html {
+    html! {
+        <p class="alert setback" role="alert">
+            <span>{prose(sentence)}</span><button data-action="try-again" {onclick}>{"Try again"}</button>
+        </p>
+    }
 }
 
 pub fn command(command: &str) -> Html {

@@ -3,12 +3,15 @@
 use serde::{Deserialize, Serialize};
 use wasm_bindgen::JsValue;
 
-use gputriage_analyzer::share::{Answers, Log};
+use gputriage_analyzer::{
+    Thread,
+    share::{Answers, Log},
+};
 
 use super::aside::Aside;
 use crate::{
     browser::{self, Memory},
-    engine::Payload,
+    engine::{Kind, Payload},
 };
 
 /// The name under which a diagnosis cites the text box.
@@ -42,6 +45,8 @@ pub struct Inputs {
 
 #[derive(Serialize, Deserialize)]
 pub struct File {
+    #[serde(default)]
+    pub kind: Kind,
     pub name: String,
     pub size: f64,
     /// Its key among the stored files.
@@ -59,11 +64,14 @@ impl Inputs {
         let mut inputs = Inputs { slot, ..saved.unwrap_or_default() };
         let Some(seed) = seed else { return inputs };
         inputs.answers.clone_from(&seed.answers);
-        for Log { name, text } in &seed.logs {
+        if let Some(issue) = Thread::json_of_posts(&seed.logs) {
+            inputs.add_file(Kind::Thread, "shared issue", issue.len() as f64, js_sys::Array::of1(&issue.into()).into());
+        }
+        for Log { name, text, .. } in seed.logs.iter().filter(|log| log.part.is_none()) {
             if name == TEXT_NAME && inputs.text.is_empty() && text.len() <= LONGEST_TEXT {
                 inputs.text.clone_from(text);
             } else {
-                inputs.add_file(name, text.len() as f64, text.into());
+                inputs.add_file(Kind::Log, name, text.len() as f64, text.into());
             }
         }
         inputs
@@ -73,15 +81,15 @@ impl Inputs {
         Memory::Tab.save(&self.slot, self);
     }
 
-    /// `content` is a blob or a string. Evidence cites a file by its name, so each gets its own.
-    pub fn add_file(&mut self, name: &str, size: f64, content: JsValue) {
+    /// Evidence cites a file by its name, so each gets its own.
+    pub fn add_file(&mut self, kind: Kind, name: &str, size: f64, content: JsValue) {
         let plain = name.replace(char::is_control, " ");
         let is_free = |name: &String| name != TEXT_NAME && self.files.iter().all(|file| file.name != *name);
         let numbered = (2_u32..).map(|number| format!("({number}) {plain}"));
         let name = std::iter::once(plain.clone()).chain(numbered).find(is_free).unwrap_or_default();
         let key = browser::new_file_key();
         browser::keep_file(key, &content);
-        self.files.push(File { name, size, key, content: Some(Payload::new(content)) });
+        self.files.push(File { kind, name, size, key, content: Some(Payload::new(content)) });
     }
 
     pub fn remove_files(&mut self, mut which: impl FnMut(&File) -> bool) {

@@ -1,32 +1,35 @@
 //! Draws the workspace: the inputs on top, the answer below them, and the log and the stack beside it.
 
+use std::rc::Rc;
+
 use wasm_bindgen::JsCast;
 use web_sys::{ClipboardEvent, HtmlInputElement, HtmlTextAreaElement};
 use yew::{html::Scope, prelude::*};
 
-use super::{Message, Workspace, inputs::LONGEST_TEXT, listed};
+use super::{Message, Workspace, files::listed, inputs::LONGEST_TEXT};
 use crate::{
+    engine::Texts,
     examples::EXAMPLES,
     report::Report,
     server,
     share::ShareDialog,
-    view::{self, CopyButton, Listings, answer, nodes, settle, stack},
+    view::{self, CopyButton, Listings, Ranks, answer, fixes, nodes, settle, stack},
 };
 
 impl Workspace {
     pub(super) fn layout(&self, link: &Scope<Self>) -> Html {
-        let report = self.outcome.report.as_deref();
+        let report = self.outcome.report.as_ref();
         let is_blank = self.inputs.is_empty() && report.is_none();
         html! {
             <div class={classes!("workspace", is_blank.then_some("blank"))}>
                 <div class="intro">
                     <h1>{"Why did your GPU program fail?"}</h1>
-                    <p>{"Paste a PyTorch, DALI or numba log. You get the root cause, the evidence and the fix, \
+                    <p>{"Paste the log, from PyTorch, vLLM, DALI, numba or dozens more. You get the root cause, the evidence and the fix, \
                          or a plain “I don’t know”."}</p>
                 </div>
                 {self.input_box(link, is_blank)}
                 {self.notices(link)}
-                <p class="unseen" role="status">{report.map(answer::summary)}</p>
+                <p class="unseen" role="status">{report.map(|it| answer::summary(it))}</p>
                 if let Some(report) = report {
                     {self.result(report, link)}
                 } else if is_blank || self.case.is_in_use() {
@@ -82,7 +85,7 @@ impl Workspace {
             <section class="input" aria-label="Input">
                 <textarea aria-label="The log, or the URL of a GitHub issue" spellcheck="false" autocapitalize="off" wrap="off"
                     autofocus=true value={self.inputs.text.clone()} {oninput} {onpaste}
-                    placeholder="Paste a log, or the URL of a GitHub issue. Or drop files anywhere." />
+                    placeholder="Paste a log, or the URL of a GitHub issue. Or drop files, a zip or a folder anywhere." />
                 if self.inputs.files_in_use().next().is_some() { <ul class="files" aria-label="Files">{for files}</ul> }
                 <div class="tools">
                     <label class="button">{"Add files"}<input class="unseen" type="file" multiple=true {onchange} /></label>
@@ -92,30 +95,34 @@ impl Workspace {
                         <button data-action="clear" onclick={link.callback(|_| Message::Clear)}>{"Start over"}</button>
                     }
                     <span class="private">{"The log stays in your browser."}</span>
-                    if self.outcome.report.is_some() { {self.exports(link)} }
                 </div>
             </section>
         }
     }
 
     fn exports(&self, link: &Scope<Self>) -> Html {
-        let [bug_report, reply] = self.outcome.texts.clone().unwrap_or_default();
+        let Texts { bug_report, reply, .. } = self.outcome.texts.clone();
         html! {
-            <span class="exports">
+            <div class="exports" role="group" aria-label="Pass it on">
+                {self.brief_button()}
                 <CopyButton text={bug_report} label="Copy as markdown" action="copy-markdown" />
                 <CopyButton text={reply} label="Copy as GitHub reply" action="copy-reply" />
                 if server::exists() {
                     <button data-action="share" onclick={link.callback(|_| Message::Share)}>{"Share"}</button>
                 }
-            </span>
+            </div>
         }
+    }
+
+    fn brief_button(&self) -> Html {
+        html! { <CopyButton text={self.outcome.texts.brief.clone()} label="Copy for an assistant" action="copy-brief" /> }
     }
 
     fn notices(&self, link: &Scope<Self>) -> Html {
         let lost = self.lost_files.iter().map(|name| format!("The browser did not keep {name}; add it again."));
         let thread = self.thread.as_ref().and_then(|thread| match &thread.pages {
             None => Some(html! { <p class="waiting" role="status">{format!("Reading {} from GitHub…", thread.issue.name())}</p> }),
-            Some(pages) => pages.as_ref().err().map(|problem| view::alert(problem)),
+            Some(pages) => pages.as_ref().err().map(|problem| view::setback(problem, link.callback(|_| Message::FetchAgain))),
         });
         let aside = self.what_is_aside();
         html! {
@@ -138,22 +145,25 @@ impl Workspace {
         }
     }
 
-    fn result(&self, report: &Report, link: &Scope<Self>) -> Html {
-        let on_answer = link.callback(|(fact, value)| Message::Answer(fact, value));
-        html! {
+    fn result(&self, report: &Rc<Report>, link: &Scope<Self>) -> Html {
+        let on_change = link.callback(Message::Answer);
+        html! { <>
+            <settle::Questions report={report.clone()} answers={self.inputs.answers.clone()} on_change={on_change.clone()} />
             <div class="result" aria-busy={self.outcome.is_stale.to_string()}>
                 <div class="answer">
-                    {answer::lead(report)}
+                    {answer::lead(report, &fixes::setting(&report.setting, &on_change), self.brief_button())}
                     {nodes::view(report)}
-                    {settle::view(report, &self.inputs.answers, &on_answer, self.case.view(&self.inputs.aside.uploads))}
+                    {settle::on_the_host(report, self.case.view(&self.inputs.aside.uploads))}
                     {answer::rest(report)}
                 </div>
                 <div class="side">
+                    {self.exports(link)}
+                    <Ranks report={report.clone()} />
                     <Listings listings={self.outcome.listings.clone()} />
                     {stack::view(report)}
                 </div>
             </div>
-        }
+        </> }
     }
 }
 

@@ -2,6 +2,7 @@
 //! `replacing` keeps what was said of one log from counting for the next.
 
 mod aside;
+mod files;
 mod inputs;
 mod layout;
 mod replacement;
@@ -9,10 +10,9 @@ mod replacing;
 
 use std::rc::Rc;
 
-use gloo_events::{EventListener, EventListenerOptions};
+use gloo_events::EventListener;
 use gloo_timers::future::TimeoutFuture;
-use wasm_bindgen::{JsCast, JsValue};
-use web_sys::FileList;
+use wasm_bindgen::JsValue;
 use yew::prelude::*;
 
 pub use inputs::{Seed, TEXT_NAME};
@@ -22,10 +22,11 @@ use gputriage_analyzer::share::Draft;
 use crate::{
     browser::{self, Task},
     case::{self, Case},
-    engine::{Engine, Kind, Payload, Reply},
-    github::Issue,
-    report::{Listing, Report},
+    engine::{Engine, Kind, Payload, Reply, Texts},
+    github::{Issue, split_off_url},
+    report::{Change, Listing, Report},
 };
+use files::Given;
 use inputs::{Inputs, LONG_PASTE, LONGEST_TEXT};
 
 /// So that typing an issue's number does not fetch each of its prefixes.
@@ -46,15 +47,15 @@ pub enum Message {
     },
     /// A shorter one is about to take the place of all that the text box holds.
     PasteOverAll(String),
-    Files(Vec<web_sys::File>),
+    Files(Vec<Given>),
     /// The files of before the reload, by their keys.
     Restored(Vec<(f64, JsValue)>),
     RemoveFile(f64),
-    /// The same answer again takes it back.
-    Answer(String, String),
+    Answer(Change),
     UseAgain,
     Clear,
     Fetched(Result<js_sys::Array, String>),
+    FetchAgain,
     Case(case::Event),
     Engine(Reply),
     Share,
@@ -74,15 +75,16 @@ struct Outcome {
     notes: Vec<String>,
     facts_files: Vec<String>,
     listings: Rc<Vec<Listing>>,
-    /// The bug report and the reply.
-    texts: Option<[AttrValue; 2]>,
+    /// Empty until they are ready.
+    texts: Texts,
     progress: Option<(String, f64, f64)>,
     is_stale: bool,
 }
 
 pub struct Workspace {
     inputs: Inputs,
-    text: Payload,
+    /// What the text box holds besides the URL of the thread; `None` if that is nothing.
+    text: Option<Payload>,
     shared_hosts: Vec<Payload>,
     thread: Option<Thread>,
     case: Case,
@@ -110,7 +112,7 @@ impl Component for Workspace {
             Message::Restored(files)
         });
         let mut workspace = Workspace {
-            text: Payload::new(&inputs.text),
+            text: None,
             shared_hosts: seed.iter().flat_map(|seed| &seed.hosts).map(Payload::new).collect(),
             thread: None,
             case: Case::new(inputs.case.clone(), context.link().callback(Message::Case)),
@@ -118,10 +120,10 @@ impl Component for Workspace {
             outcome: Outcome::default(),
             lost_files: Vec::new(),
             draft: None,
-            _drop_listeners: take_dropped_files(context.link().callback(Message::Files)),
+            _drop_listeners: files::take_dropped(context.link().callback(Message::Files)),
             inputs,
         };
-        workspace.follow_issue(context);
+        workspace.put_text(context, workspace.inputs.text.clone());
         workspace
     }
 
@@ -137,7 +139,7 @@ impl Component for Workspace {
             Message::UseAgain => self.use_again(),
             Message::Files(files) => {
                 self.lost_files.clear();
-                files.into_iter().for_each(|file| self.inputs.add_file(&file.name(), file.size(), file.into()));
+                files.into_iter().for_each(|it| self.inputs.add_file(it.kind, &it.name, it.size, it.content));
             }
             Message::Restored(contents) => {
                 for file in self.inputs.files.iter_mut().filter(|file| file.content.is_none()) {
@@ -148,9 +150,10 @@ impl Component for Workspace {
                 self.inputs.remove_files(|file| file.content.is_none());
             }
             Message::RemoveFile(key) => self.remove_file(key),
-            Message::Answer(fact, value) => {
-                if self.inputs.answers.remove(&fact).is_none_or(|old| old != value) {
-                    self.inputs.answers.insert(fact, value);
+            Message::Answer(change) => {
+                for (fact, value) in change {
+                    self.inputs.answers.remove(&fact);
+                    self.inputs.answers.extend(value.map(|value| (fact, value)));
                 }
             }
             Message::Clear => {
@@ -163,6 +166,10 @@ impl Component for Workspace {
             }
             Message::Fetched(pages) => {
                 self.thread.iter_mut().for_each(|it| it.pages = Some(pages.clone().map(Payload::new)))
+            }
+            Message::FetchAgain => {
+                self.thread = None;
+                self.follow_issue(context);
             }
             Message::Case(event) => {
                 if !self.case.update(event) {
@@ -211,19 +218,24 @@ impl Workspace {
             self.replace_long_pastes(&pasted);
         }
         self.notice_replacement(&[kept.as_str(), &pasted].concat());
-        self.inputs.add_file(LONG_PASTE, pasted.len() as f64, pasted.into());
+        self.inputs.add_file(Kind::Log, LONG_PASTE, pasted.len() as f64, pasted.into());
         self.put_text(context, kept);
     }
 
     fn put_text(&mut self, context: &Context<Self>, text: String) {
-        self.text = Payload::new(&text);
         self.inputs.text = text;
         self.follow_issue(context);
+        let text = &self.inputs.text;
+        self.text = match self.thread {
+            Some(_) => Some(split_off_url(text).1).filter(|rest| !rest.trim().is_empty()).map(Payload::new),
+            None => (!text.is_empty()).then(|| Payload::new(text)),
+        };
     }
 
     fn follow_issue(&mut self, context: &Context<Self>) {
         // A link in somebody else's share is not one that this person gave.
-        let is_shared = |seed: &Rc<Seed>| seed.logs.iter().any(|log| log.text == self.inputs.text);
+        let url = split_off_url(&self.inputs.text).0;
+        let is_shared = |seed: &Rc<Seed>| seed.logs.iter().any(|log| split_off_url(&log.text).0 == url);
         let issue =
             Issue::named_by(&self.inputs.text).filter(|_| !context.props().seed.as_ref().is_some_and(is_shared));
         if issue.as_ref() == self.thread.as_ref().map(|thread| &thread.issue) {
@@ -244,13 +256,11 @@ impl Workspace {
 
     fn diagnose(&mut self, context: &Context<Self>) {
         let mut given = Vec::new();
-        match &self.thread {
-            Some(thread) => given.extend(thread.pages.iter().flatten().map(|pages| (Kind::Thread, "issue", pages))),
-            None if self.inputs.text.is_empty() => {}
-            None => given.push((Kind::Log, TEXT_NAME, &self.text)),
-        }
+        let pages = self.thread.iter().flat_map(|thread| thread.pages.iter().flatten());
+        given.extend(pages.map(|pages| (Kind::Thread, "issue", pages)));
+        given.extend(self.text.iter().map(|text| (Kind::Log, TEXT_NAME, text)));
         given.extend(
-            self.inputs.files_in_use().filter_map(|it| Some((Kind::Log, it.name.as_str(), it.content.as_ref()?))),
+            self.inputs.files_in_use().filter_map(|it| Some((it.kind, it.name.as_str(), it.content.as_ref()?))),
         );
         let aside = &self.inputs.aside;
         let shared = self.shared_hosts.iter().filter(|_| !aside.has_shared_hosts);
@@ -269,10 +279,10 @@ impl Workspace {
             Reply::Report { serial, report, notes, facts_files } => {
                 outcome.is_stale = !self.engine.as_ref().is_some_and(|engine| engine.is_latest(serial));
                 (outcome.report, outcome.notes, outcome.facts_files) = (report.map(Rc::from), notes, facts_files);
-                (outcome.progress, outcome.texts) = (None, None);
+                (outcome.progress, outcome.texts) = (None, Texts::default());
             }
             Reply::Listings(listings) => outcome.listings = Rc::new(listings),
-            Reply::Texts { bug_report, reply } => outcome.texts = Some([bug_report.into(), reply.into()]),
+            Reply::Texts(texts) => outcome.texts = texts,
             Reply::Draft(draft) => self.draft = Some(Rc::new(draft)),
             Reply::Crashed => {
                 let note =
@@ -282,22 +292,4 @@ impl Workspace {
         }
         true
     }
-}
-
-fn listed(files: Option<FileList>) -> Vec<web_sys::File> {
-    files.iter().flat_map(|files| (0..files.length()).filter_map(|index| files.get(index))).collect()
-}
-
-/// Anywhere on the page: a near miss would otherwise replace the page with the file.
-fn take_dropped_files(on_files: Callback<Vec<web_sys::File>>) -> [EventListener; 2] {
-    ["dragover", "drop"].map(|name| {
-        let (on_files, options) = (on_files.clone(), EventListenerOptions::enable_prevent_default());
-        EventListener::new_with_options(&browser::window(), name, options, move |event| {
-            let transfer = event.unchecked_ref::<DragEvent>().data_transfer();
-            if let Some(transfer) = transfer.filter(|it| it.types().includes(&"Files".into(), 0)) {
-                event.prevent_default();
-                (name == "drop").then(|| on_files.emit(listed(transfer.files())));
-            }
-        })
-    })
 }

@@ -6,7 +6,7 @@ use super::{
     inputs::{File, LONG_PASTE},
     replacement::is_another_log,
 };
-use crate::{github::Issue, report::shows_a_failure};
+use crate::{engine::is_from, github::Issue, report::shows_a_failure};
 
 impl Workspace {
     /// The input and the message of each failure.
@@ -22,9 +22,11 @@ impl Workspace {
     pub(super) fn notice_replacement(&mut self, new: &str) {
         let messages = || self.failures().filter(|[input, _]| input == TEXT_NAME).map(|[_, message]| message.as_str());
         // Beside a file with the failure, the text is only a remark.
-        let is_in_a_file = |[input, _]: &[String; 2]| self.inputs.files_in_use().any(|file| file.name == *input);
+        let is_in_a_file = |[input, _]: &[String; 2]| self.inputs.files_in_use().any(|file| is_from(input, &file.name));
         let is_a_remark = self.failures().next().is_some_and(is_in_a_file) && messages().next().is_none();
         let is_another_issue = self.thread.as_ref().is_some_and(|it| Issue::named_by(new).as_ref() != Some(&it.issue));
+        // The same goes for what follows an issue's URL.
+        let is_a_remark = is_a_remark || (self.thread.is_some() && messages().next().is_none());
         if is_another_issue
             || (is_another_log(&self.inputs.text, new, messages()) && (!is_a_remark || shows_a_failure(new)))
         {
@@ -47,7 +49,7 @@ impl Workspace {
     pub(super) fn remove_file(&mut self, key: f64) {
         let logs = || self.inputs.files_in_use().filter(|file| !self.holds_facts(file));
         let is_the_log = logs().find(|file| file.key == key).is_some_and(|file| match self.failures().next() {
-            Some([input, _]) => *input == file.name,
+            Some([input, _]) => is_from(input, &file.name),
             None => logs().count() == 1 && self.inputs.text.trim().is_empty(),
         });
         if is_the_log {

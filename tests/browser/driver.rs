@@ -1,4 +1,4 @@
-//! Drives a headless Chromium that can reach nothing but loopback. Whatever looks at the page waits for it.
+//! Drives a headless Chromium or Firefox that can reach nothing but loopback. Whatever looks at the page waits for it.
 
 #![allow(dead_code)]
 
@@ -14,6 +14,7 @@ use std::{
 use fantoccini::{
     Client, ClientBuilder, Locator,
     actions::{InputSource, KeyAction, KeyActions},
+    key::Key,
 };
 use hyper_util::client::legacy::connect::HttpConnector;
 use serde_json::{Value, json};
@@ -22,15 +23,17 @@ use tokio::runtime::Runtime;
 
 use crate::harness::{self, PATIENCE};
 
-const INSTALL: &str = "Install Chromium and its driver (Debian: apt-get install chromium chromium-driver; \
-                       Fedora: dnf install chromium chromedriver), or set CHROMIUM and CHROMEDRIVER to their paths.";
+const INSTALL: &str = "Run scripts/install-test-tools.sh, or set CHROMIUM, CHROMEDRIVER, FIREFOX and GECKODRIVER.";
+/// Where that script puts geckodriver, which Debian lacks.
+const FETCHED: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/target/geckodriver/bin");
 /// A name for loopback that the browser does not take for a secure origin.
 pub const LAB_HOST: &str = "lab.test";
 
 pub struct Browser {
     runtime: Runtime,
     client: Client,
-    session: String,
+    /// The address of chromedriver's own commands.
+    chromium: Option<String>,
     pub folder: TempDir,
     _driver: Driver,
 }
@@ -38,7 +41,8 @@ pub struct Browser {
 struct Driver(Child);
 
 fn program(setting: &str, names: &[&str]) -> PathBuf {
-    let folders: Vec<PathBuf> = env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect();
+    let folders: Vec<PathBuf> =
+        env::split_paths(&env::var_os("PATH").unwrap_or_default()).chain([FETCHED.into()]).collect();
     let on_path = || names.iter().flat_map(|name| folders.iter().map(move |it| it.join(name))).find(|it| it.is_file());
     let found = env::var_os(setting).map(PathBuf::from).or_else(on_path);
     found.filter(|path| path.is_file()).unwrap_or_else(|| panic!("{} was not found. {INSTALL}", names[0]))
@@ -47,16 +51,6 @@ fn program(setting: &str, names: &[&str]) -> PathBuf {
 impl Browser {
     pub fn open(url: &str) -> Browser {
         let chromium = program("CHROMIUM", &["chromium", "chromium-browser", "google-chrome"]);
-        let folder = TempDir::new().unwrap();
-        let mut command = Command::new(program("CHROMEDRIVER", &["chromedriver"]));
-        let mut driver =
-            Driver(command.arg("--port=0").env("TMPDIR", folder.path()).stdout(Stdio::piped()).spawn().unwrap());
-        let mut output = BufReader::new(driver.0.stdout.take().unwrap());
-        let port =
-            (&mut output).lines().find_map(|line| Some(line.ok()?.split_once("successfully on port ")?.1.to_owned()));
-        let address = format!("http://127.0.0.1:{}", port.expect("chromedriver starts").trim_end_matches('.'));
-        thread::spawn(move || io::copy(&mut output, &mut io::sink()));
-
         let flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking \
                      --disable-component-update --disable-sync --no-proxy-server --window-size=1400,1000";
         let mut flags: Vec<String> = flags.split_whitespace().map(str::to_owned).collect();
@@ -68,14 +62,41 @@ impl Browser {
             "goog:loggingPrefs": { "browser": "ALL", "performance": "ALL" },
             "timeouts": { "script": 600_000 },
         });
+        Browser::start(&program("CHROMEDRIVER", &["chromedriver"]), "successfully on port ", &capabilities, url)
+    }
+
+    /// Nothing that needs [`Browser::devtools`] works in it.
+    pub fn open_firefox(url: &str) -> Browser {
+        let preferences = json!({
+            "network.dns.disabled": true,
+            "network.proxy.type": 0,
+            "dom.events.testing.asyncClipboard": true,
+        });
+        let binary = program("FIREFOX", &["firefox-esr", "firefox"]);
+        let flags = ["--headless", "--width=1400", "--height=1000"];
+        let capabilities = json!({ "moz:firefoxOptions": { "binary": binary, "args": flags, "prefs": preferences } });
+        Browser::start(&program("GECKODRIVER", &["geckodriver"]), "Listening on 127.0.0.1:", &capabilities, url)
+    }
+
+    /// The driver prints its port after the words of `announcement`.
+    fn start(driver: &Path, announcement: &str, capabilities: &Value, url: &str) -> Browser {
+        let folder = TempDir::new().unwrap();
+        let mut command = Command::new(driver);
+        command.arg("--port=0").env("TMPDIR", folder.path()).env("HOME", folder.path());
+        let mut driver = Driver(command.stdout(Stdio::piped()).spawn().unwrap());
+        let mut output = BufReader::new(driver.0.stdout.take().unwrap());
+        let port = (&mut output).lines().find_map(|line| Some(line.ok()?.split_once(announcement)?.1.to_owned()));
+        let address = format!("http://127.0.0.1:{}", port.expect("the driver starts").trim_end_matches('.'));
+        thread::spawn(move || io::copy(&mut output, &mut io::sink()));
 
         let runtime = Runtime::new().unwrap();
         let mut builder = ClientBuilder::new(HttpConnector::new());
         let client =
             runtime.block_on(builder.capabilities(capabilities.as_object().unwrap().clone()).connect(&address));
-        let client = client.unwrap_or_else(|error| panic!("Chromium did not start: {error}. {INSTALL}"));
+        let client = client.unwrap_or_else(|error| panic!("The browser did not start: {error}. {INSTALL}"));
         let session = format!("{address}/session/{}", runtime.block_on(client.session_id()).unwrap().unwrap());
-        let browser = Browser { runtime, client, session, folder, _driver: driver };
+        let chromium = capabilities.get("goog:chromeOptions").map(|_| session);
+        let browser = Browser { runtime, client, chromium, folder, _driver: driver };
         browser.go(url);
         browser
     }
@@ -103,7 +124,8 @@ impl Browser {
 
     /// One of chromedriver's own commands.
     fn extension(&self, path: &str, body: &Value) -> Value {
-        let request = harness::client().build().unwrap().post(format!("{}/{path}", self.session));
+        let session = self.chromium.as_ref().expect("the browser is Chromium");
+        let request = harness::client().build().unwrap().post(format!("{session}/{path}"));
         let mut reply = harness::send(request.body(body.to_string()));
         assert_eq!(reply.status, 200, "{}", reply.json);
         reply.json["value"].take()
@@ -134,7 +156,7 @@ impl Browser {
     }
 
     pub fn console(&self) -> Value {
-        self.extension("se/log", &json!({ "type": "browser" }))
+        self.chromium.as_ref().map_or(Value::Null, |_| self.extension("se/log", &json!({ "type": "browser" })))
     }
 
     /// The text of each element that matches, now.
@@ -202,11 +224,12 @@ impl Browser {
         self.runtime.block_on(async { self.client.find(Locator::Css(selector)).await?.send_keys(keys).await }).unwrap();
     }
 
+    /// Firefox has a preference for it.
     fn allow_clipboard(&self) {
-        self.devtools(
-            "Browser.grantPermissions",
-            json!({ "permissions": ["clipboardReadWrite", "clipboardSanitizedWrite"] }),
-        );
+        if self.chromium.is_some() {
+            let permissions = ["clipboardReadWrite", "clipboardSanitizedWrite"];
+            self.devtools("Browser.grantPermissions", json!({ "permissions": permissions }));
+        }
     }
 
     /// Through the clipboard, over whatever the first text box holds.
@@ -214,7 +237,7 @@ impl Browser {
         self.wait_for("textarea");
         self.allow_clipboard();
         self.run("document.querySelector('textarea').focus(); document.activeElement.select(); return navigator.clipboard.writeText(a)", text);
-        self.devtools("Input.dispatchKeyEvent", json!({ "type": "keyDown", "commands": ["paste"] }));
+        self.type_into("textarea", &format!("{}v", &*Key::Control));
     }
 
     pub fn clipboard(&self) -> String {
@@ -237,9 +260,17 @@ impl Browser {
         );
     }
 
+    /// Drops files and folders on the page.
+    pub fn drop_files(&self, paths: &[PathBuf]) {
+        for step in ["dragEnter", "dragOver", "drop"] {
+            let data = json!({ "items": [], "files": paths, "dragOperationsMask": 1 });
+            self.devtools("Input.dispatchDragEvent", json!({ "type": step, "x": 30, "y": 200, "data": data }));
+        }
+    }
+
     pub fn write(&self, name: &str, bytes: impl AsRef<[u8]>) -> PathBuf {
         let path = self.folder.path().join(name);
-        fs::write(&path, bytes).unwrap();
+        fs::create_dir_all(path.parent().unwrap()).and_then(|()| fs::write(&path, bytes)).unwrap();
         path
     }
 
