@@ -116,7 +116,7 @@ fn sleep_is_not_asked_about_where_it_would_settle_nothing() {
     assert!(browser.texts("[data-answer^='host.suspended']").is_empty());
 
     // With nothing left to ask, the way to the machine's own facts takes the questions' place.
-    browser.paste(&format!("$ docker run --gpus all video\n{log}"));
+    browser.paste(&format!("I run it in a Docker container.\n{log}"));
     browser.click("[data-questions] [data-action=show-checks]");
     browser.wait_for(".settle:focus [data-action=connect-agent]");
 }
