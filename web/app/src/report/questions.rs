@@ -87,8 +87,12 @@ fn best_first<'a>(
     worths.into_iter().map(|(_, fact)| fact).collect()
 }
 
-/// How much an answer says about the causes that lead now. One that only brings up a further cause says nothing.
+/// How much an answer says about the causes that lead now. One that only brings up a further cause says nothing, and
+/// nor does one that the log contradicts.
 fn settled(before: &Diagnosis, after: &Diagnosis) -> usize {
+    if after.contradictions.len() > before.contradictions.len() {
+        return 0;
+    }
     let effect = |(place, (old, worth)): (usize, (&gputriage_analyzer::Finding, usize))| {
         let new = after.findings.iter().enumerate().find(|(_, it)| it.cause == old.cause);
         match new {

@@ -29,7 +29,18 @@ const GPU: &str = "GPU";
 
 /// A cause lies in the layer of the first entry that its id starts with.
 const HOMES: [(&[&str], &str); 7] = [
-    (&["code.", "data.", "device.ordinal", "distributed.duplicate", "distributed.rank", "distributed.collective", "distributed.port"], PROGRAM),
+    (
+        &[
+            "code.",
+            "data.",
+            "device.ordinal",
+            "distributed.duplicate",
+            "distributed.rank",
+            "distributed.collective",
+            "distributed.port",
+        ],
+        PROGRAM,
+    ),
     (&["install.cuda-library", "install.toolkit", "install.ptx", "install.build"], TOOLKIT),
     (
         &["driver.library", "driver.stub", "driver.compat", "driver.video", "driver.kernel-library", "wsl.wrong"],
