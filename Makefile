@@ -11,7 +11,7 @@ WINDOWS := x86_64-pc-windows-gnu
 WITH_UV := PATH="$$PATH:$(CURDIR)/target/uv/bin"
 AS_ROOT := $(if $(filter 0,$(shell id -u)),--include-ignored)
 
-.PHONY: run build test test-python test-repairs test-gpu test-cluster lint bench dist test-dist test-windows wasm-target windows-target
+.PHONY: run build test test-python test-repairs test-hangs test-gpu test-cluster lint bench dist test-dist test-windows wasm-target windows-target
 
 run: build
 	@echo "The agent is $(CURDIR)/target/release/gputriage-agent"
@@ -42,6 +42,12 @@ test-gpu:
 	cargo build --locked -p gputriage-agent
 	$(WITH_UV) python3 -B tests/gpu/run.py target/debug/gputriage-agent fixtures/gpu
 
+test-hangs: export GPUTRIAGE_NO_PAGE = 1
+test-hangs:
+	scripts/install-test-tools.sh uv
+	cargo build --locked -p gputriage -p gputriage-agent
+	$(WITH_UV) scripts/test-hangs.sh target/debug
+
 test-cluster: wasm-target
 	cargo build --locked --workspace
 	scripts/test-cluster.sh target/debug
@@ -63,6 +69,7 @@ bench: build
 	cargo bench --locked --bench speed --bench page --bench load --bench cluster
 	benches/backlog.py
 	benches/module.py target/release/gputriage-agent
+	python3 benches/hangs.py target/release
 
 dist: wasm-target
 	scripts/dist.sh $(TARGETS)

@@ -6,13 +6,15 @@ use gputriage_input::KnowledgeFolders;
 use reqwest::Url;
 
 const PROBE_SECONDS: u64 = 13;
+/// Half of the time after which PyTorch gives up on an NCCL collective, and takes the evidence with it.
+const STALL_SECONDS: u32 = 300;
 const EXAMPLES: &str = "\
 Examples:
   gputriage-agent                             say what is wrong with this host
   gputriage-agent --log train.log             explain a log with this host's facts
   gputriage-agent run -- python train.py      run a program, and explain it if it fails
   gputriage-agent fix -- python train.py      mend the Python packages that make it fail
-  gputriage-agent --pid 4242                  look at a running job
+  gputriage-agent --pid 4242                  look at a running job, and find where it hangs
   gputriage-agent --output facts.json         keep the facts for `gputriage analyze --facts`
   gputriage-agent --upload URL                send the facts to the page that gave you the URL
   srun gputriage-agent --output facts/        gather the facts of every node of a job
@@ -32,7 +34,7 @@ pub struct Arguments {
 pub enum Mode {
     /// Probe this host (the default)
     Probe(Probe),
-    /// Run a command, and diagnose its output if it fails
+    /// Run a command, and diagnose it if it fails or hangs
     Run(Run),
     /// Mend the Python packages of an environment, and prove the result
     Fix(Fix),
@@ -46,7 +48,7 @@ pub enum Mode {
 pub struct Probe {
     #[command(flatten)]
     pub options: Options,
-    /// Take the variables, libraries and Python from this running process
+    /// Take the variables, libraries and Python from this running process, and see whether its job hangs
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     pub pid: Option<u32>,
 }
@@ -55,6 +57,9 @@ pub struct Probe {
 pub struct Run {
     #[command(flatten)]
     pub options: Options,
+    /// See whether the command hangs once it has printed nothing for this long; 0 never does
+    #[arg(long, value_name = "SECONDS", default_value_t = STALL_SECONDS)]
+    pub stall: u32,
     /// The program and its arguments
     #[arg(required = true, trailing_var_arg = true, value_name = "COMMAND")]
     pub command: Vec<OsString>,

@@ -8,6 +8,9 @@ use std::{
 
 use gputriage_input::{BadKnowledge, Unreadable};
 
+/// How the agent's own messages start.
+pub const VOICE: &str = "gputriage-agent: ";
+
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     /// Bad usage or unreadable input.
@@ -41,5 +44,6 @@ impl Error {
 
 /// Writes a message to stderr. If that fails, there is nowhere left to say so.
 pub fn tell(message: impl Display) {
-    let _ = writeln!(std::io::stderr(), "gputriage-agent: {message}");
+    // In one piece, since a job may be writing to the same place.
+    let _ = std::io::stderr().write_all(format!("{VOICE}{message}\n").as_bytes());
 }

@@ -3,6 +3,7 @@
 //! A [`subject`] says whose environment is in question. The [`probe`]s look, and judge nothing; whatever loads a driver
 //! library runs in a [`child`]. The document is [`mask`]ed, and [`report`] then prints, writes or [`upload`]s it.
 //! Only [`fix`] changes anything. [`mcp`] and [`python_module`] give the same answers to other programs.
+//! `stall` reads the stacks of a job that is silent.
 
 // What only `run`, `--pid` and the probes of Linux use is left over on Windows. The Linux build still reports dead code.
 #![cfg_attr(windows, allow(dead_code))]
@@ -20,6 +21,8 @@ mod python_module;
 mod report;
 #[cfg(unix)]
 mod run;
+#[cfg(unix)]
+mod stall;
 mod subject;
 mod summary;
 mod upload;
@@ -29,6 +32,7 @@ use std::process::ExitCode;
 use arguments::{Arguments, Mode, Probe};
 use clap::{CommandFactory, Parser};
 use error::Error;
+use gputriage_document::Document;
 use report::Report;
 use subject::Subject;
 
@@ -63,11 +67,16 @@ fn main() -> ExitCode {
 
 fn probe_host(arguments: &Probe) -> Result<(), Error> {
     let options = &arguments.options;
-    let subject = arguments.pid.map_or_else(|| Ok(Subject::shell()), Subject::process)?;
+    let subject = arguments.pid.map_or_else(|| Ok(Subject::shell()), Subject::named)?;
     let python = options.python.as_deref().map(probe::python::named).transpose()?;
     let knowledge = options.knowledge.load()?;
     let report = Report::start(options, &knowledge, report::Stream::Stdout)?;
-    report.finish(&mask::private(probe::gather(&subject, python, options, &knowledge), &subject, &knowledge))
+    let document = Document {
+        #[cfg(unix)]
+        stall: arguments.pid.and_then(|pid| stall::Watch::brief(options, &knowledge).run(pid)),
+        ..probe::gather(&subject, python, options, &knowledge)
+    };
+    report.finish(&mask::private(document, &subject, &knowledge))
 }
 
 fn completions(shell: clap_complete::Shell) -> Result<(), Error> {

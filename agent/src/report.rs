@@ -160,7 +160,7 @@ fn analyzer(knowledge: &Knowledge, options: &Options) -> Analyzer {
 
 fn save(path: &Path, document: &Document, json: &str) -> io::Result<PathBuf> {
     if folder::is_folder(path) {
-        return folder::write(path, &document.node, json);
+        return folder::write(path, document, json);
     }
     std::fs::write(path, json).map(|()| path.to_owned())
 }

@@ -2,7 +2,7 @@
 
 use std::{io, sync::Arc};
 
-use gputriage_engine::{Evidence, Facts, Observation, Origin, Scan, Strength};
+use gputriage_engine::{Evidence, Facts, Observation, Origin, Recorded, Recording, Scan, Strength};
 use gputriage_knowledge::Role;
 use gputriage_read::{CellMap, Gzip, Line, Reader, Sieve, Sightings, Sink};
 
@@ -102,6 +102,7 @@ impl Analyzer {
         let reader = Reader::new(&self.knowledge.engine.lexicon, sieve);
         Log {
             reader,
+            recording: Recording::default(),
             lines: Lines {
                 input: self.inputs.len() - 1,
                 analyzer: self,
@@ -206,6 +207,16 @@ impl Analyzer {
         self.append(remark);
     }
 
+    fn add_recording(&mut self, dump: &Recorded, input: usize) -> Content {
+        let name = &self.inputs[input];
+        let Err(why) = self.scan.traces.add_recording(dump, name, input) else {
+            self.has_log = true;
+            return Content::Text;
+        };
+        self.notes.push(format!("{name} is a flight recorder's dump, but {why}, so it was not read."));
+        Content::Binary
+    }
+
     pub(crate) fn add_attempts(&mut self, attempts: Vec<Attempt>) {
         self.attempts.extend(attempts);
     }
@@ -243,6 +254,7 @@ impl Analyzer {
 #[must_use = "a log counts only once `finish` is called"]
 pub struct Log<'a> {
     reader: Reader,
+    recording: Recording,
     lines: Lines<'a>,
 }
 
@@ -267,6 +279,7 @@ impl Lines<'_> {
 
 impl Sink for Lines<'_> {
     fn verbatim(&mut self, text: &str) {
+        self.analyzer.scan.traces.see_verbatim(text);
         if self.analyzer.gate.0.is_some() {
             self.lesson.extend([text, "\n"]);
         }
@@ -287,7 +300,7 @@ impl Sink for Lines<'_> {
 impl Log<'_> {
     /// Reads the next chunk.
     pub fn feed(&mut self, bytes: &[u8]) {
-        self.reader.feed(bytes, &mut self.lines);
+        self.recording.feed(bytes, &mut |bytes| self.reader.feed(bytes, &mut self.lines));
     }
 
     /// Reads all that is left of a source. After an error, the log holds what came before it.
@@ -308,7 +321,11 @@ impl Log<'_> {
 
     /// Ends the log.
     pub fn finish(self) -> Content {
-        let Log { reader, mut lines } = self;
+        let Log { mut reader, mut lines, recording } = self;
+        match recording.finish() {
+            Ok(dump) => return lines.analyzer.add_recording(&dump, lines.input),
+            Err(held) => reader.feed(&held, &mut lines),
+        }
         let summary = reader.finish(&mut lines);
         lines.teach();
         let Lines { analyzer, input, words, .. } = lines;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Distribution, Overlap};
+use crate::{Distribution, Overlap, Stall};
 
 /// The result of looking for something. Only the first two are evidence.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -95,6 +95,9 @@ pub struct Document {
     pub nvcuvid: Seen<Vec<Library>>,
     pub toolkit: Toolkit,
     pub python: Seen<Python>,
+    /// The job's processes, if `run` met a silence or `--pid` was given.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stall: Option<Stall>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

@@ -9,9 +9,11 @@
 mod environment;
 mod fields;
 mod node;
+mod stall;
 
 pub use environment::*;
 pub use fields::*;
+pub use stall::*;
 
 /// The value of a document's first field, `kind`.
 pub const KIND: &str = "gputriage-facts";

@@ -119,6 +119,36 @@ class OneBrokenNode(unittest.TestCase):
         [warning] = [it for it in diagnosis["host_warnings"] if it["cause"] == CAUSE]
         self.assertEqual({evidence["input"] for evidence in warning["evidence"]}, {BROKEN})
 
+    def test_a_hang_is_traced_to_its_rank_and_node(self) -> None:
+        facts = self.folder / "hang"
+        case = ask("cases", b"{}")
+        errands = ["--include-name", f"--output={facts}/", "--upload", case["upload_url"], "--yes"]
+        watch = ["gputriage-agent", "run", "--timeout=120", "--stall=2", *errands, "--"]
+        command = ["srun", f"--nodes={len(slurm.NODES)}", "--ntasks-per-node=2", *watch, sys.executable, f"{HERE}/hang.py"]
+
+        def suspects(folder: Path) -> Any:
+            ranks = len(list(folder.glob("*.json")))
+            return ranks >= 2 * len(slurm.NODES) and json.loads(analyze(None, folder, "json"))["suspects"]
+
+        def uploaded() -> Path:
+            folder = self.folder / "hang-uploads"
+            folder.mkdir(exist_ok=True)
+            for upload in ask(f"cases/{case['id']}")["uploads"]:
+                (folder / f"{upload['id']}.json").write_text(json.dumps(upload["facts"]))
+            return folder
+
+        expected = [{"rank": 5, "where": "hang.py:12", "node": "gpu3"}]
+        with slurm.daemon(self.folder / "hang.log", *command) as job:
+            try:
+                slurm.wait_until("the folder names the rank", lambda: suspects(facts) == expected, self.folder)
+                slurm.wait_until("the case names it", lambda: suspects(uploaded()) == expected, self.folder)
+            finally:
+                subprocess.run(["scancel", "--partition=all"], check=True)
+                job.wait(slurm.PATIENCE_SECONDS)
+        slurm.wait_until("every node is idle", slurm.all_are_idle, self.folder)
+        self.assertEqual(suspects(facts), expected)
+        print(analyze(None, facts, "text"))
+
 
 if __name__ == "__main__":
     unittest.main(verbosity=2)

@@ -16,6 +16,7 @@ use super::{
     descriptors,
     output::Output,
     progress::{Progress, Request},
+    silence::Silence,
     watch::Watcher,
 };
 use crate::{
@@ -45,12 +46,19 @@ const LAUNCHERS: [&str; 11] = [
 const EARLY_FACTS: Duration = Duration::from_secs(1);
 const EARLY_DIAGNOSIS: Duration = Duration::from_secs(5);
 
+const TOLD_TO_END: &str = "the command was told to end and is still running; this is the diagnosis so far";
+const HANGS: &str = "the command has gone silent, and seems to hang; it is left running";
+/// For a thread that diagnoses.
+pub const STACK_BYTES: usize = 8 << 20;
+
 pub struct Explainer<'a> {
     pub arguments: &'a Run,
     pub knowledge: &'a Knowledge,
     /// An interpreter that the user named.
     pub python: Option<PathBuf>,
+    pub pid: u32,
     pub watcher: Watcher,
+    pub silence: Silence,
     pub progress: &'a Progress,
 }
 
@@ -63,25 +71,34 @@ impl Explainer<'_> {
             let (mut is_gathering, mut has_spoken) = (false, false);
             let mut log = report.logs().start_log("output");
             let status = loop {
-                output.read(Some(ended), &mut |bytes| log.feed(bytes));
+                if output.read(Some(ended), &mut |bytes| log.feed(bytes)) {
+                    self.silence.broken();
+                }
                 if let Some(status) = self.progress.status.get() {
                     break *status;
+                }
+                if let Some(watch) = self.progress.request().is_none().then(|| self.silence.start_watch()).flatten() {
+                    let _ =
+                        thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, move || self.look(&watch));
                 }
                 let overdue = self.progress.terminated_at().map_or(Duration::ZERO, |time| time.elapsed());
                 if overdue >= EARLY_FACTS && !is_gathering {
                     is_gathering = true;
                     let _ = thread::Builder::new().spawn_scoped(scope, || self.deliver_early(&early_facts));
                 }
-                if let Some(document) = early_facts.get().filter(|_| overdue >= EARLY_DIAGNOSIS && !has_spoken) {
-                    has_spoken = true;
+                let is_overdue = overdue >= EARLY_DIAGNOSIS && !has_spoken;
+                let early = early_facts.get().filter(|_| is_overdue).map(|facts| (facts.clone(), TOLD_TO_END));
+                has_spoken |= early.is_some();
+                if let Some((document, why)) = early.or_else(|| Some((self.silence.take_alarm()?, HANGS))) {
                     output.catch_up(&mut |bytes| log.feed(bytes));
                     log.finish();
-                    tell("the command was told to end and is still running; this is the diagnosis so far");
-                    self.print(&report, &output, document);
+                    tell(why);
+                    self.print(&report, &output, &document);
                     output.skip_own_words();
                     log = report.logs().start_log("later output");
                 }
             };
+            self.silence.end(status.success() && self.progress.request().is_none());
             let mut sink = |bytes: &[u8]| log.feed(bytes);
             let explain = self.wants_diagnosis(status);
             if explain {
@@ -125,25 +142,36 @@ impl Explainer<'_> {
         }
     }
 
-    /// Leaves the GPU, and the job's input, alone.
-    fn deliver_early(&self, facts: &OnceLock<Document>) {
+    /// For facts that are gathered while the job runs. They leave the GPU, and the job's input, alone.
+    pub fn unattended(&self) -> Options {
         let mut options = Options { passive: true, deep: false, log: Vec::new(), ..self.arguments.options.clone() };
         options.upload.take_if(|_| !options.yes);
         // A stream would get a second document at the end, where a file is replaced.
         options.output.take_if(|path| path.metadata().is_ok_and(|it| !it.is_file() && !it.is_dir()));
-        let document = facts.get_or_init(|| self.gather(&options));
+        options
+    }
+
+    fn deliver_early(&self, facts: &OnceLock<Document>) {
+        self.deliver_unattended(facts.get_or_init(|| self.gather(&self.unattended())));
+    }
+
+    pub fn deliver_unattended(&self, document: &Document) {
+        let options = self.unattended();
         let report = Report::start(&options, self.knowledge, Stream::Stderr);
         report.and_then(|report| report.deliver(document)).unwrap_or_else(tell);
     }
 
-    fn gather(&self, options: &Options) -> Document {
+    pub fn gather(&self, options: &Options) -> Document {
         let subject = self.watcher.subject();
-        mask::private(probe::gather(&subject, self.python.clone(), options, self.knowledge), &subject, self.knowledge)
+        let host = probe::gather(&subject, self.python.clone(), options, self.knowledge);
+        mask::private(Document { stall: self.silence.latest(), ..host }, &subject, self.knowledge)
     }
 
     fn print(&self, report: &Report, output: &Output, document: &Document) {
         let mut names = self.arguments.command.iter().filter_map(|word| Path::new(word).file_name()?.to_str());
-        let launcher = names.find(|name| *name != "sudo").filter(|name| LAUNCHERS.contains(name));
+        // Where the job's stacks could be read, it runs on this host after all.
+        let is_here = document.stall.iter().any(|stall| !stall.stacks.is_empty() && !stall.is_over);
+        let launcher = names.find(|name| *name != "sudo").filter(|name| LAUNCHERS.contains(name) && !is_here);
         if let Some(launcher) = launcher {
             tell(format_args!(
                 "this host's facts are left out; for those of the job, put the agent after `{launcher}`"

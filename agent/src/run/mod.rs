@@ -1,17 +1,19 @@
-//! `run -- COMMAND`: runs a job as it would run alone, and diagnoses a failure.
+//! `run -- COMMAND`: runs a job as it would run alone, and diagnoses a failure or a hang.
 //!
 //! The main thread minds the [`job`] and its [`signals`], and waits for nothing else. A second thread reads the
-//! [`output`], and [`explain`]s it. What has to be outside the agent is done by forked [`helper`]s.
+//! [`output`], and [`explain`]s it. In a [`silence`], a third takes a [`look`] at the job's stacks. What has to be outside
+//! the agent is done by forked [`helper`]s.
 
 mod descriptors;
 mod explain;
 mod helper;
 mod inherited;
 mod job;
+mod look;
 mod output;
 mod progress;
 mod signals;
-mod stat;
+mod silence;
 mod wait;
 mod watch;
 
@@ -24,12 +26,13 @@ use std::{
     time::Duration,
 };
 
-use explain::Explainer;
+use explain::{Explainer, STACK_BYTES};
 use gputriage_input::is_standard_stream;
 use job::Job;
 use output::{Output, Windows};
 use progress::Progress;
 use signals::{Forwarder, Inbox};
+use silence::Silence;
 use watch::Watcher;
 
 use crate::{
@@ -72,15 +75,18 @@ pub fn run(arguments: &Run) -> Result<ExitCode, Error> {
     descriptors::release(options.output.as_deref());
 
     let progress = Progress::default();
-    let watcher = Watcher::start(job.pid.as_raw_pid().unsigned_abs(), Path::new(program));
-    let explainer = Explainer { arguments, knowledge, python, watcher, progress: &progress };
+    let pid = job.pid.as_raw_pid().unsigned_abs();
+    let watcher = Watcher::start(pid, Path::new(program));
+    let silence = Silence::new(Duration::from_secs(arguments.stall.into()));
+    let explainer = Explainer { arguments, knowledge, python, pid, watcher, silence, progress: &progress };
     thread::scope(|scope| {
         let explain = || {
             let _runs = report_runs;
             explainer.run(report, output, job_ended.as_fd());
         };
         // Without the thread there is no diagnosis, but the job goes on.
-        let _ = thread::Builder::new().stack_size(8 << 20).spawn_scoped(scope, explain).map_err(failed).map_err(tell);
+        let _ =
+            thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, explain).map_err(failed).map_err(tell);
         let status = job.wait(&inbox, &windows, &progress).unwrap_or_else(|error| {
             tell(failed(error));
             std::process::exit(1)

@@ -9,11 +9,12 @@ use std::{
     time::{Duration, Instant},
 };
 
-use super::stat::Stat;
 use crate::{
     probe::python::is_interpreter,
-    subject::{self, Subject},
+    subject::{Subject, family},
 };
+
+const MOST_PROCESSES: usize = 32;
 
 pub struct Watcher {
     stop: Sender<()>,
@@ -51,7 +52,10 @@ impl Watcher {
             // Often at first, when most programs fail, and seldom once the job is under way.
             let pause = || (start.elapsed() / 10).clamp(Duration::from_millis(20), Duration::from_secs(5));
             loop {
-                let seen = family(pid).into_iter().filter_map(|pid| Subject::process(pid).ok()).max_by_key(likeness);
+                let seen = family(pid, MOST_PROCESSES)
+                    .into_iter()
+                    .filter_map(|pid| Subject::process(pid).ok())
+                    .max_by_key(likeness);
                 if let (Some(seen), Ok(mut best)) = (seen, shared.lock())
                     && likeness(&seen) >= likeness(&best).max(Likeness::Python)
                 {
@@ -74,18 +78,4 @@ impl Watcher {
         let watched = self.best.lock().ok().filter(|subject| likeness(subject) > Likeness::Other);
         watched.map_or_else(Subject::shell, |subject| Subject { kind: "command", ..subject.clone() })
     }
-}
-
-/// A process and its descendants, parents first.
-fn family(root: u32) -> Vec<u32> {
-    const MOST: usize = 32;
-    let parent = |pid: u32| Stat::of(pid).map(|it| it.parent);
-    let parents: Vec<_> = subject::processes().into_iter().flatten().map(|pid| (pid, parent(pid))).collect();
-    let mut family = vec![root];
-    for at in 0..MOST {
-        let Some(member) = family.get(at).copied() else { break };
-        family.extend(parents.iter().filter(|(_, parent)| *parent == Some(member)).map(|(pid, _)| pid));
-    }
-    family.truncate(MOST);
-    family
 }

@@ -3,6 +3,8 @@
 #[cfg(unix)]
 mod process;
 mod rights;
+#[cfg(unix)]
+mod stat;
 
 use std::{
     collections::BTreeMap,
@@ -12,10 +14,12 @@ use std::{
 };
 
 #[cfg(unix)]
-pub use process::{parse_environment, processes};
+pub use process::{mapped_files, parse_environment, processes};
 #[cfg(unix)]
 pub use rights::Account;
 pub use rights::Rights;
+#[cfg(unix)]
+pub use stat::{Stat, family};
 
 pub type Environment = BTreeMap<OsString, OsString>;
 
@@ -54,7 +58,7 @@ impl Subject {
     }
 
     #[cfg(windows)]
-    pub fn process(_: u32) -> Result<Subject, crate::error::Error> {
+    pub fn named(_: u32) -> Result<Subject, crate::error::Error> {
         Err(crate::error::Error::Input("--pid works only on Linux; run the agent in the job's environment".to_owned()))
     }
 

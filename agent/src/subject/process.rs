@@ -8,9 +8,22 @@ use std::{
 };
 
 use super::{Environment, Subject, rights};
-use crate::error::Error;
+use crate::error::{Error, tell};
 
 impl Subject {
+    /// The process that `--pid` names. Of one that is not the agent's to read, `/proc` still shows whether it runs.
+    pub fn named(pid: u32) -> Result<Subject, Error> {
+        let is_refused = |error: io::Error| error.kind() == io::ErrorKind::PermissionDenied;
+        let subject = Subject::process(pid);
+        if !fs::read(format!("/proc/{pid}/environ")).is_err_and(is_refused) {
+            return subject;
+        }
+        subject.or_else(|error| {
+            tell(format_args!("{error}. These are this shell's facts, and what anyone can see of that process"));
+            Ok(Subject::shell())
+        })
+    }
+
     pub fn process(pid: u32) -> Result<Subject, Error> {
         let unreadable = |error: io::Error| {
             Error::Input(match error.kind() {

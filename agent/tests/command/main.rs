@@ -2,6 +2,7 @@
 
 #![allow(clippy::unwrap_used)]
 
+mod hangs;
 mod knowledge;
 mod mcp;
 mod nodes;

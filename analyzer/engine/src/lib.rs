@@ -6,6 +6,7 @@
 #![allow(missing_docs)]
 
 mod facts;
+mod hangs;
 mod hosts;
 mod install;
 mod knowledge;
@@ -16,6 +17,7 @@ pub use facts::{
     Facts, Observation, Origin, Strength,
     host::{HostFacts, HostFactsError},
 };
+pub use hangs::{Recorded, Recording};
 pub use hosts::{Places, TRAITS, roster};
 pub use knowledge::Knowledge;
 pub use rank::{Evidence, Ranked, rank, signatures_that_count};

@@ -9,6 +9,7 @@
 pub mod compile;
 mod condition;
 mod fit;
+mod frames;
 mod lazy;
 mod names;
 mod packages;
@@ -24,6 +25,7 @@ use serde::{Deserialize, Serialize};
 
 pub use condition::{Condition, Relation, Test};
 pub use fit::{Abi, Beside, Fit, Limit, Supply};
+pub use frames::{FrameRule, Stance};
 pub use lazy::Lazy;
 pub use names::Names;
 pub use packages::{Build, Framework, Package, Problem, Release, Releases, Suits, is_among};

@@ -1,7 +1,9 @@
-//! The tables of CUDA releases, drivers, GPUs and Xids.
+//! The tables of CUDA releases, drivers, GPUs, Xids and frames.
 
 use gputriage_model::Version;
 use serde::{Deserialize, Serialize};
+
+use crate::FrameRule;
 
 /// A file of `platform/NAME/` has any of these.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -21,6 +23,13 @@ pub struct Tables {
     /// Those with the compiler, in the order in which they are looked for.
     pub compiler_wheels: Vec<String>,
     pub compiler_packages: Vec<String>,
+    pub frame: Vec<FrameRule>,
+    /// Parts of the names of threads that write only while collectives go through.
+    pub transport_threads: Vec<String>,
+    /// As messages name them: operations between two ranks, which are not counted with the group's collectives.
+    pub peer_operations: Vec<String>,
+    /// Collectives to which the ranks may bring different sizes.
+    pub uneven_operations: Vec<String>,
     pub accelerator: Vec<Accelerator>,
 }
 
@@ -83,6 +92,10 @@ impl Tables {
         self.compiler_packages.append(&mut more.compiler_packages);
         self.accelerator.retain(|old| more.accelerator.iter().all(|new| new.name != old.name));
         self.accelerator.append(&mut more.accelerator);
+        self.frame.append(&mut more.frame);
+        self.transport_threads.append(&mut more.transport_threads);
+        self.peer_operations.append(&mut more.peer_operations);
+        self.uneven_operations.append(&mut more.uneven_operations);
     }
 
     /// The rows that fit a GPU's name. A model's number may have letters after it, and need have no space before it.

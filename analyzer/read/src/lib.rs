@@ -20,6 +20,7 @@ mod markup;
 mod nodes;
 mod notebook;
 mod prefix;
+mod recording;
 mod sieve;
 mod speaker;
 mod split;
@@ -39,6 +40,7 @@ pub use markup::decode_entities;
 pub use nodes::{Claim, Printer, Sightings};
 pub use notebook::{CODE_PROMPT, CellPart, Notebook};
 pub use prefix::Stream;
+pub use recording::{RECORDING_HEAD, is_recording};
 pub use sieve::Sieve;
 pub use split::{HEAD_BYTES, is_surely_text};
 

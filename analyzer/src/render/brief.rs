@@ -120,6 +120,7 @@ impl Diagnosis {
         let checks = self.next_checks.iter().map(|it| advice("- ", &it.text, it.command.as_deref()));
         let notes = self.contradictions.iter().map(|it| &it.text).chain(&self.notes);
         vec![
+            (super::ranks::HEADING.to_owned(), self.rank_items()),
             ("Ruled out".to_owned(), ruled_out.collect()),
             ("Tried in vain".to_owned(), self.tried.iter().map(|it| item(&it.text)).collect()),
             ("Other failures".to_owned(), others.collect()),

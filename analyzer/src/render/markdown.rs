@@ -15,6 +15,14 @@ impl Diagnosis {
         self.redacted().markdown()
     }
 
+    pub(super) fn rank_items(&self) -> Vec<String> {
+        let item = |(sentence, stack): (String, Option<String>)| {
+            let stack = stack.map(|stack| format!("\n{}", fenced(&stack, "text")).replace('\n', "\n  "));
+            format!("- {}{}", prose(&sentence), stack.unwrap_or_default())
+        };
+        self.rank_sentences().into_iter().map(item).collect()
+    }
+
     fn markdown(&self) -> String {
         let mut blocks: Vec<String> = Vec::new();
         if self.findings.is_empty() {
@@ -46,6 +54,7 @@ impl Diagnosis {
                 blocks.extend([format!("## {heading}"), items.join("\n")]);
             }
         };
+        list(super::ranks::HEADING, self.rank_items());
         list(&self.hosts_heading(), self.hosts_sentences().iter().map(|it| format!("- {}", prose(it))).collect());
         list("To settle it", self.next_checks.iter().map(|it| advice("- ", &it.text, it.command.as_deref())).collect());
         let tried = self.tried.iter().map(|it| format!("- {}, line {}: {}", code(&it.input), it.line, prose(&it.text)));

@@ -4,10 +4,11 @@ mod brief;
 mod explain;
 pub(crate) mod hosts;
 pub(crate) mod markdown;
+mod ranks;
 #[cfg(feature = "terminal")]
 mod terminal;
 
-use crate::{Diagnosis, Evidence, Failure, Finding, Harmless};
+use crate::{Confidence, Diagnosis, Evidence, Failure, Finding, Harmless};
 
 /// Failures without a cause that are shown, beyond those with findings.
 const MOST_UNEXPLAINED: usize = 3;
@@ -17,6 +18,9 @@ impl Diagnosis {
     pub fn verdict_without_findings(&self) -> &'static str {
         match (self.failures.is_empty(), self.hosts.is_empty()) {
             (false, _) => "gputriage does not know the cause of this failure.",
+            (true, _) if self.rank_groups.iter().map(|group| group.ranks.len().max(1)).sum::<usize>() > 1 => {
+                "Nothing shows that the job hangs."
+            }
             (true, true) => "No failure was found in this log.",
             (true, false)
                 if self.host_warnings.is_empty() && self.failed_probe().is_some() && self.hosts.len() == 1 =>
@@ -48,7 +52,9 @@ impl Diagnosis {
 
     /// The findings in runs of rivals, each with the failure that it explains.
     pub fn rivals(&self) -> impl Iterator<Item = (Option<&Failure>, &[Finding])> {
-        let runs = self.findings.chunk_by(|a, b| a.failure.is_some() && a.failure == b.failure);
+        // Those of a hang have no failure, and neither have a host's problems, which are proven.
+        let is_open = |it: &Finding| it.failure.is_some() || it.confidence == Confidence::Possible;
+        let runs = self.findings.chunk_by(move |a, b| is_open(a) && is_open(b) && a.failure == b.failure);
         runs.map(|run| (run[0].failure.and_then(|index| self.failures.get(index)), run))
     }
 }

@@ -44,6 +44,8 @@ impl Diagnosis {
         if self.findings.is_empty() && !self.failures.is_empty() {
             page.text += "  To ask an assistant: `--format brief` prints a short summary, with secrets masked.\n";
         }
+        let ranks = self.rank_sentences();
+        page.list(super::ranks::HEADING, ranks.iter().map(|(sentence, stack)| (sentence.clone(), stack.as_deref())));
         page.list(&self.hosts_heading(), self.hosts_sentences().into_iter().map(|sentence| (sentence, None)));
         page.list(
             "To settle it, add the output to the log",

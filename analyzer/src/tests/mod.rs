@@ -7,6 +7,7 @@ mod build_changes;
 mod clusters;
 mod contradictions;
 mod fixtures;
+mod hangs;
 mod installs;
 mod knowledge;
 mod large_logs;

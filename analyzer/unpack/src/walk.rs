@@ -62,7 +62,9 @@ impl<'a> Walk<'a> {
         let head = head(bytes, gputriage_read::HEAD_BYTES);
         let mut whole = head.as_slice().chain(bytes);
         match place.format(&head) {
-            None if place.chosen == Chosen::AsMember && !gputriage_read::is_surely_text(&head) => {
+            None if place.chosen == Chosen::AsMember
+                && !(gputriage_read::is_surely_text(&head) || gputriage_read::is_recording(&head)) =>
+            {
                 self.left_out.borrow_mut().not_text.push(place.name.to_owned());
             }
             None => visit(place.name, &mut whole),

@@ -27,6 +27,7 @@ use rustix::fs::OFlags;
 pub use terminal::Windows;
 
 use super::{descriptors::identity, wait};
+use crate::error::VOICE;
 
 const CHUNK_BYTES: usize = 64 * 1024;
 /// How often a file is looked at.
@@ -47,6 +48,8 @@ pub struct Output {
     unread: Vec<String>,
     /// A file had more at the last look, and may have more still.
     is_behind: bool,
+    /// A file has had words of the job's since `read` last said so.
+    has_printed: bool,
 }
 
 impl Output {
@@ -105,15 +108,19 @@ impl Output {
             length > 0
         });
         self.is_behind = self.read_files(&mut chunk, sink);
-        printed || self.is_behind
+        std::mem::take(&mut self.has_printed) || printed
     }
 
     fn read_files(&mut self, chunk: &mut [u8], sink: Sink) -> bool {
         let mut any = false;
         for (file, lines) in &mut self.files {
             let length = file.read(chunk);
-            lines.add(&chunk[..length], sink);
             any |= length > 0;
+            // What an agent says of a silence does not end it.
+            if chunk[..length].split_inclusive(|byte| *byte == b'\n').any(|line| !line.starts_with(VOICE.as_bytes())) {
+                lines.add(&chunk[..length], sink);
+                self.has_printed = true;
+            }
         }
         any
     }

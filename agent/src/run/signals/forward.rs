@@ -18,7 +18,7 @@ use std::{
 use rustix::process::{Pid, getpid, getppid};
 
 use super::{Received, SUSPENDING, submit_to, witness::Witness};
-use crate::run::stat::Stat;
+use crate::subject::Stat;
 
 /// A sender that goes through the processes in turn gets this long to reach the witnesses.
 const HOLD: Duration = Duration::from_millis(200);

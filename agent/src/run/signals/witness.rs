@@ -15,9 +15,9 @@ use rustix::process::{Pid, Signal};
 use super::Inbox;
 use crate::run::{
     helper::{Helper, Title},
-    stat::Stat,
     wait,
 };
+use crate::subject::Stat;
 
 /// The agent sends this or the id of a process to watch. The witness sends signals' numbers, and echoes this after them.
 const ROLL_CALL: i32 = 0;

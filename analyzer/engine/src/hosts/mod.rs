@@ -13,5 +13,5 @@ mod traits;
 pub use groups::groups;
 pub use kinds::{Kind, kinds};
 pub use places::Places;
-pub use roster::{Host, roster};
+pub use roster::{Host, names_of, roster};
 pub use traits::TRAITS;

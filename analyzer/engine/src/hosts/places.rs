@@ -1,6 +1,6 @@
 //! Works out from the logs' sightings on which nodes a failure happened. Where they leave room for doubt, it names none.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, ops::RangeInclusive};
 
 use gputriage_document::Node;
 use gputriage_read::{Claim, Printer, Sightings};
@@ -8,6 +8,7 @@ use gputriage_read::{Claim, Printer, Sightings};
 use crate::scan::Failure;
 
 /// Nodes go by their short names.
+#[derive(Default)]
 pub struct Places<'a> {
     /// The fullest spelling of each node's name.
     pub spellings: BTreeMap<String, &'a str>,
@@ -15,6 +16,13 @@ pub struct Places<'a> {
     claims: Vec<Claimed>,
     /// The node behind each number in a line's prefix, if every way in which the logs use that number leads to it.
     numbers: BTreeMap<u32, Option<String>>,
+    /// The same for each rank, and the nodes of Slurm's tasks.
+    ranks: BTreeMap<u32, Option<String>>,
+    tasks: Vec<(RangeInclusive<u32>, String)>,
+    /// The size of the largest communicator.
+    pub world_size: Option<usize>,
+    /// One more than the highest rank that the logs name.
+    pub ranks_named: usize,
 }
 
 struct Claimed {
@@ -27,7 +35,7 @@ struct Claimed {
 impl<'a> Places<'a> {
     /// Takes each input's index with its sightings.
     pub fn new(logs: &'a [(usize, Sightings)]) -> Places<'a> {
-        let mut places = Places { spellings: BTreeMap::new(), claims: Vec::new(), numbers: BTreeMap::new() };
+        let mut places = Places::default();
         let (mut ranks, mut tasks) = (BTreeMap::new(), Vec::new());
         let all = || logs.iter().flat_map(|(input, log)| log.claims.iter().map(move |claim| (*input, claim)));
         // Only the largest communicator can be the whole job's.
@@ -58,7 +66,24 @@ impl<'a> Places<'a> {
             let node = task.and_then(node_of_task).or_else(|| ranks.get(rank.as_ref()?)?.clone());
             agree(&mut places.numbers, number, node);
         }
-        places
+        let printers = logs.iter().flat_map(|(_, log)| &log.printers).filter_map(|it| it.rank);
+        let ranks_named =
+            printers.chain(ranks.keys().copied()).max().map_or(0, |last| (last as usize).saturating_add(1));
+        Places {
+            ranks,
+            tasks,
+            ranks_named,
+            world_size: world.filter(|size| *size > 0).map(|size| size as usize),
+            ..places
+        }
+    }
+
+    /// Slurm's tasks are the ranks if there are as many.
+    pub fn node_of_rank(&self, rank: u32, size: usize) -> Option<String> {
+        let are_ranks = || self.tasks.iter().map(|(range, _)| *range.end() as usize).max() == size.checked_sub(1);
+        let of_task = || self.tasks.iter().find(|(range, _)| range.contains(&rank)).filter(|_| are_ranks());
+        let node = self.ranks.get(&rank).map_or_else(|| of_task().map(|(_, node)| node), Option::as_ref)?;
+        Some(self.spellings.get(node)?.to_string())
     }
 
     /// The nodes that are known to have printed a failure, by the prefixes of its lines.

@@ -46,6 +46,16 @@ impl<'a> Directory<'a> {
     }
 }
 
+/// What the diagnosis calls the node of each document.
+pub fn names_of(given: &[HostFacts], places: &Places) -> Vec<String> {
+    let mut directory = Directory::new(places.spellings.keys().map(String::as_str).collect());
+    let name = |facts: &HostFacts| {
+        let in_log = directory.find(facts).filter(|_| facts.0.node.name.is_none());
+        in_log.map_or_else(|| facts.name(), |short| places.spellings[short].to_owned())
+    };
+    given.iter().map(name).collect()
+}
+
 /// The nodes in the order of their first documents.
 pub fn roster<'a>(given: &'a [HostFacts], places: &'a Places) -> Vec<Host<'a>> {
     let mut directory = Directory::new(places.spellings.keys().map(String::as_str).collect());

@@ -81,7 +81,7 @@ impl<'a> Candidate<'a> {
         }
     }
 
-    fn weigh(&mut self, context: &Context) {
+    pub fn weigh(&mut self, context: &Context) {
         let mut proven = false;
         let mut doubted = false;
         for rule in self.cause.evidence.iter() {

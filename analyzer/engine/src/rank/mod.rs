@@ -5,12 +5,14 @@
 //! whose facts count, `strangers` sets other machines aside, and `host_problems` looks at each kind of host by itself.
 //! `mismatches` brings in the packages that do not fit each other, and `repair` plans how to move them.
 //! `accelerator` and `old_xids` keep out what belongs to another kind of card, or to another day.
+//! `hang` adds what the ranks of a silent job show.
 
 mod accelerator;
 mod candidates;
 mod checks;
 mod contradictions;
 mod eval;
+mod hang;
 mod host_problems;
 mod mismatches;
 mod old_xids;
@@ -76,6 +78,10 @@ pub struct Ranked {
 }
 
 pub fn rank(knowledge: &Knowledge, given: &Evidence) -> Ranked {
+    hang::around(knowledge, given, rank_failures)
+}
+
+fn rank_failures(knowledge: &Knowledge, given: &Evidence) -> Ranked {
     let places = Places::new(given.nodes);
     let hosts = hosts::roster(given.hosts, &places);
     let kinds = hosts::kinds(knowledge.model(), &hosts);

@@ -15,7 +15,7 @@ mod origin;
 use std::collections::{BTreeMap, BTreeSet};
 
 pub use failure::{Failure, Symptom};
-pub use matcher::Matcher;
+pub use matcher::{Hit, Matcher};
 
 use gputriage_knowledge::Role;
 use gputriage_read::{Dated, Day, Line, Reader, Sieve};
@@ -23,9 +23,11 @@ use gputriage_read::{Dated, Day, Line, Reader, Sieve};
 use crate::{
     Knowledge,
     facts::{Facts, Quote},
+    hangs::Traces,
 };
 use aftermath::Watch;
-use block::{Block, Blocks};
+pub use block::Block;
+use block::Blocks;
 
 /// Failures that differ from each other are kept up to this number, for known errors, bare lines and the rest apiece.
 const MOST_FAILURES: usize = 200;
@@ -42,6 +44,7 @@ pub struct Scan {
     /// The days on which the kernel logged an Xid, and on which a program raised an exception.
     pub xid_days: BTreeSet<Day>,
     pub failure_days: BTreeSet<Day>,
+    pub traces: Traces,
     folded: BTreeMap<String, usize>,
     blocks: Blocks,
     watch: Watch,
@@ -51,6 +54,7 @@ impl Scan {
     /// Of one small log.
     pub fn of(knowledge: &Knowledge, log: &str) -> Scan {
         let mut scan = Scan::default();
+        log.lines().for_each(|line| scan.traces.see_verbatim(line));
         read_whole(knowledge, log, &mut |line| scan.push(knowledge, 0, line));
         scan.end_input(knowledge, 0);
         scan
@@ -70,6 +74,7 @@ impl Scan {
     pub fn end_input(&mut self, knowledge: &Knowledge, input: usize) {
         let block = self.blocks.finish(input);
         self.scan(knowledge, &block);
+        self.traces.end_input(&mut self.facts);
         self.watch = Watch::default();
     }
 
@@ -77,6 +82,7 @@ impl Scan {
     pub fn forget_failures(&mut self) {
         self.failures.clear();
         self.folded.clear();
+        self.traces = Traces::default();
         self.watch = Watch::default();
     }
 
@@ -91,6 +97,7 @@ impl Scan {
             failure.symptoms.iter_mut().for_each(|symptom| symptom.quote.input += inputs);
             self.fold(knowledge, failure);
         }
+        self.traces.append(other.traces, inputs);
         self.overflowed |= other.overflowed;
         self.xid_days.extend(other.xid_days);
         self.failure_days.extend(other.failure_days);
@@ -106,6 +113,7 @@ impl Scan {
             }
         }
         dumps::read(knowledge, block, &mut self.facts);
+        self.traces.read(block, &hits);
         let events = events::group(block, &hits);
         let mut is_told = vec![false; block.lines.len()];
         events.iter().for_each(|event| is_told[event.start..=event.end].fill(true));

@@ -135,7 +135,7 @@ pub fn compile(mut model: Model, files: &[KnowledgeFile]) -> Result<(Model, Vec<
                 signatures.extend(own.into_iter().map(|entry| (file, entry)));
                 Ok(())
             }),
-            ["platform", _, _] => file.parse_data().map(|it| model.tables.extend(it)),
+            ["platform", _, _] | ["packages", _, "frames"] => file.parse_data().map(|it| model.tables.extend(it)),
             _ => Err(file.place(&(0..0)).problem(PLACES)),
         };
         problems.extend(parsed.err());

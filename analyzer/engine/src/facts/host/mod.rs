@@ -91,7 +91,7 @@ fn is_scriptable(fact: &str) -> bool {
 }
 
 /// A document comes from outside, so its strings must not steer a terminal.
-fn printable(text: &str) -> String {
+pub(crate) fn printable(text: &str) -> String {
     text.chars().map(|c| if c.is_control() { ' ' } else { c }).take(1000).collect()
 }
 
