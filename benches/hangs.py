@@ -92,7 +92,7 @@ def many(gputriage: str, folder: Path) -> None:
     parse = "import glob, json, sys; [json.load(open(name)) for name in glob.glob(sys.argv[1] + '/*')]"
     baseline = [measure([sys.executable, "-c", parse, f"{folder}/nodes"]) for _ in range(RUNS)]
     for name, figures in (("1,000 ranks on 125 nodes", runs), ("Baseline: Python only parses those files", baseline)):
-        cpu, elapsed = (statistics.median(run[at] for run in figures) for at in (0, 1))
+        cpu, elapsed = statistics.median(run[0] for run in figures), statistics.median(run[1] for run in figures)
         print(f"{name}: {elapsed:.3f} s, {cpu:.3f} s of CPU")
 
 

@@ -8,20 +8,20 @@ import os
 import sys
 import threading
 import time
-from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import torch
 import torch.distributed as dist
 from torch.nn.parallel import DistributedDataParallel
-from torch.utils.data import DataLoader, Dataset
+from torch.utils.data import DataLoader
 
 STEPS, FAULTY_STEP = 5, 2
 STOP = Path("stop")
 INDEX_LOCK = threading.Lock()
 
 
-class Shards(Dataset[torch.Tensor]):
+class Shards:
     def __len__(self) -> int:
         return 2
 
@@ -30,7 +30,7 @@ class Shards(Dataset[torch.Tensor]):
             return torch.rand(4)
 
 
-def batches(fault: str) -> Iterator[torch.Tensor]:
+def batches(fault: str) -> Any:
     if fault == "read":
         reader, _writer = os.pipe()
         os.read(reader, 1)  # read

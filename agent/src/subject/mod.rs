@@ -58,7 +58,12 @@ impl Subject {
     }
 
     #[cfg(windows)]
-    pub fn named(_: u32) -> Result<Subject, crate::error::Error> {
+    pub fn named(pid: u32) -> Result<Subject, crate::error::Error> {
+        Subject::process(pid)
+    }
+
+    #[cfg(windows)]
+    pub fn process(_: u32) -> Result<Subject, crate::error::Error> {
         Err(crate::error::Error::Input("--pid works only on Linux; run the agent in the job's environment".to_owned()))
     }
 

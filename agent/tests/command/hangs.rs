@@ -14,13 +14,13 @@ use serde_json::{Value, json};
 
 use crate::{agent, run};
 
-const JOB: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/command/hangs.py");
+const JOB: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/command/silent_job.py");
 const ALARM: &str = "seems to hang";
 const DELIVERED: &str = "the facts are in";
 
 fn odd_line() -> String {
-    let at = include_str!("hangs.py").lines().position(|line| line.ends_with("# The odd line."));
-    format!("hangs.py:{}", at.unwrap() + 1)
+    let at = include_str!("silent_job.py").lines().position(|line| line.ends_with("# The odd line."));
+    format!("silent_job.py:{}", at.unwrap() + 1)
 }
 
 struct Job {

@@ -62,7 +62,11 @@ fn stall(first: u32, size: u32, tasks: &[Task]) -> Stall {
 }
 
 fn host(name: &str, stall: Stall) -> HostFacts {
-    let bare = Document::parse(include_str!("../../../../fixtures/hosts/no-gpu.json")).unwrap();
+    let bare = match stall.processes.iter().any(|it| it.has_cuda) {
+        true => include_str!("../../../../fixtures/hosts/healthy.json"),
+        false => include_str!("../../../../fixtures/hosts/no-gpu.json"),
+    };
+    let bare = Document::parse(bare).unwrap();
     let node = Node { name: Some(name.into()), ..Node::hashed("salt".into(), name) };
     HostFacts::parse(&serde_json::to_vec(&Document { node, stall: Some(stall), ..bare }).unwrap()).unwrap()
 }

@@ -1,4 +1,4 @@
-"""Three ranks without PyTorch, of which rank 1 is the odd one: `hangs.py CASE`. They end when their input does."""
+"""Three ranks without PyTorch, of which rank 1 is the odd one: `silent_job.py CASE`. They end when their input does."""
 
 import os
 import subprocess
