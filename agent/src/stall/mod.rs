@@ -69,7 +69,7 @@ impl Watch {
         let (sender, receiver) = mpsc::channel();
         let start = |pid: &u32, is_new: bool| {
             let (watch, sender, pid) = (self.clone(), sender.clone(), *pid);
-            drop(thread::Builder::new().spawn(move || sender.send((pid, watch.follow(pid, is_new)))));
+            drop(thread::Builder::new().spawn(move || sender.send((pid, watch.follow(pid, is_new))).is_ok()));
         };
         let wait = |count: usize, limit: Instant| {
             let mut seen = BTreeMap::new();
