@@ -94,7 +94,7 @@ impl Analyzer {
 
     /// Starts a log that arrives in chunks. The agent's block of text in it counts as host facts.
     pub fn start_log(&mut self, name: &str) -> Log<'_> {
-        self.start_log_with(name, Sieve::new(&self.knowledge.engine.lexicon))
+        self.start_log_with(name, gputriage_engine::sieve(&self.knowledge.engine))
     }
 
     pub(crate) fn start_log_with(&mut self, name: &str, sieve: Sieve) -> Log<'_> {
@@ -354,8 +354,23 @@ impl Log<'_> {
         analyzer.notes.extend(summary.others_from.map(|line| {
             format!("{name} reads as a thread, so other people's comments (the first at line {line}) were left out.")
         }));
-        if summary.thinned
-            && analyzer.scan.failures.iter().any(|it| it.input == input && it.count > 1 && !it.has_role(Role::Harmless))
+        if let Some(line) = summary.unread_document {
+            analyzer.notes.push(format!("{name} has too many facts blocks; those from line {line} on were not read."));
+        }
+        if summary.thinned.words {
+            analyzer.notes.push(format!(
+                "{name} has so many different lines with the words of errors that not all were read. If the failure \
+                 is not shown, give the part of the log around it."
+            ));
+        }
+        let is_sure = |role: Role, signature| {
+            role.is_event()
+                && role != Role::Harmless
+                && !analyzer.knowledge.engine.signature(signature).is_conditional()
+        };
+        let mut repeated = analyzer.scan.failures.iter().filter(|it| it.input == input && it.count > 1);
+        if summary.thinned.repeats
+            && repeated.any(|it| it.exception.is_some() || it.symptoms.iter().any(|it| is_sure(it.role, it.signature)))
         {
             analyzer.notes.push(format!("{name} repeats itself so often that not every repeat was counted."));
         }

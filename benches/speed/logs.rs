@@ -66,6 +66,44 @@ pub fn training(rng: &mut Rng, step: u64) -> String {
     }
 }
 
+/// The lines of 64 ranks, tqdm's bars and NCCL's, in no order.
+pub fn interleaved(rng: &mut Rng, step: u64) -> String {
+    let (rank, loss, rate) = (rng.u32(..64), rng.f32() * 4.0, rng.f32() * 9.0);
+    let nccl = format!("node{:02}:{}:{} [{}] NCCL INFO", rank / 8, 4100 + rank, 4200 + rank, rank % 8);
+    match rng.u8(..10) {
+        0..=4 => format!(
+            "[rank{rank}]: 2026-03-01 12:{:02}:{:02},{:03} INFO step {step} | loss {loss:.4} | lr {:.3e} | grad_norm {rate:.2} | {} tokens/s\n",
+            step / 60 % 60,
+            step % 60,
+            rng.u16(..1000),
+            rng.f32() / 1e3,
+            rng.u16(..9999),
+        ),
+        5..=7 => format!(
+            "Epoch {}: {:3}%|{:10}| {}/5004 [12:{:02}<08:{rank:02}, {rate:.2}it/s, loss={loss:.4}]\r",
+            step / 5004,
+            step % 100,
+            "█".repeat(rng.usize(..=10)),
+            step % 5004,
+            step % 60,
+        ),
+        8 => format!(
+            "{nccl} AllReduce: opCount {step:x} sendbuff {:#x} recvbuff {:#x} count 1048576 datatype 7 op 0 root 0 comm {:#x} [nranks=64]\n",
+            rng.u64(..1 << 47),
+            rng.u64(..1 << 47),
+            rng.u64(..1 << 47),
+        ),
+        _ => format!(
+            "{nccl} Channel {:02}/0 : {rank}[{}] -> {}[{}] via {}\n",
+            step % 24,
+            rank % 8,
+            (rank + 1) % 64,
+            (rank + 1) % 8,
+            ["P2P/CUMEM", "P2P/IPC/read", "NET/IB/0/GDRDMA"][rng.usize(..3)],
+        ),
+    }
+}
+
 fn sentence(rng: &mut Rng) -> String {
     let words: Vec<&str> = WORDS.split(' ').collect();
     (0..30).map(|_| words[rng.usize(..words.len())]).collect::<Vec<_>>().join(" ")

@@ -19,8 +19,10 @@ use measure::Usage;
 type Outcome<T = ()> = Result<T, Box<dyn Error>>;
 
 const MB: u64 = 1_000_000;
-const HARD_LOGS: [(&str, Filler); 6] = [
-    ("text that never repeats", logs::generated),
+/// Each is also given to ripgrep.
+const COMPARED_LOGS: [(&str, Filler); 2] =
+    [("ranks, bars and NCCL interleaved", logs::interleaved), ("text that never repeats", logs::generated)];
+const HARD_LOGS: [(&str, Filler); 5] = [
     ("every line an error", logs::errors),
     ("one line", logs::one_line),
     ("a repeated near miss", logs::near_misses),
@@ -36,10 +38,20 @@ fn main() -> Outcome {
 
     // The browser's benchmark reads this one too, so it stays.
     let training = bench.make("training.log", logs::training, 200 * MB)?;
-    bench.ripgrep("ripgrep, 300 patterns, 200 MB", &training, false)?;
+    let baseline = bench.ripgrep("ripgrep, 300 patterns, 200 MB", &training, false)?;
     bench.ripgrep("ripgrep, 300 plain strings, 200 MB", &training, true)?;
-    bench.analyze("200 MB training log", &training, 200 * MB, false)?;
+    let own = bench.analyze("200 MB training log", &training, 200 * MB, false)?;
+    let mut ratios = vec![format!("training log: {:.2} of ripgrep's CPU time", own / baseline)];
     bench.analyze("The same through a pipe", &training, 200 * MB, true)?;
+
+    for (label, filler) in COMPARED_LOGS {
+        let path = bench.make("log", filler, 200 * MB)?;
+        let baseline = bench.ripgrep(&format!("ripgrep, 300 patterns, 200 MB, {label}"), &path, false)?;
+        let own = bench.analyze(&format!("200 MB, {label}"), &path, 200 * MB, false)?;
+        ratios.push(format!("{label}: {:.2} of ripgrep's CPU time", own / baseline));
+    }
+    let whole = bench.make("log", logs::interleaved, 4 * MB)?;
+    bench.analyze("4 MB, interleaved, read whole", &whole, 4 * MB, false)?;
 
     let made = [
         ("The same as gzip", "log.gz", 200 * MB),
@@ -54,6 +66,7 @@ fn main() -> Outcome {
         bench.analyze(&label, &path, bytes, false)?;
         fs::remove_file(path)?;
     }
+    println!("\n{}", ratios.join("\n"));
     Ok(())
 }
 
@@ -73,7 +86,8 @@ impl Bench {
         Ok(path)
     }
 
-    fn analyze(&self, label: &str, log: &Path, bytes: u64, piped: bool) -> Outcome {
+    /// Gives the CPU time, as [`Bench::ripgrep`] does.
+    fn analyze(&self, label: &str, log: &Path, bytes: u64, piped: bool) -> Outcome<f64> {
         let mut command = Command::new(env!("CARGO_BIN_EXE_gputriage"));
         command.args(["analyze", "--format", "json"]).arg(if piped { Path::new("-") } else { log });
         let runs = if bytes < MB {
@@ -89,16 +103,17 @@ impl Bench {
             return Err(format!("{label}: the failure in the middle of {} was missed", log.display()).into());
         }
         print_row(label, &usage, bytes);
-        Ok(())
+        Ok(usage.cpu)
     }
 
-    fn ripgrep(&self, label: &str, log: &Path, fixed: bool) -> Outcome {
+    fn ripgrep(&self, label: &str, log: &Path, fixed: bool) -> Outcome<f64> {
         let list = self.folder.join("patterns");
         fs::write(&list, patterns::pick(fixed)?)?;
         let mut command = Command::new("rg");
         command.args(["--no-unicode", "-c", "-i", "-e", "CUDA out of memory", "-f"]).arg(list).arg(log);
-        print_row(label, &measure::median(5, &mut command, None, &self.folder)?, log.metadata()?.len());
-        Ok(())
+        let usage = measure::median(5, &mut command, None, &self.folder)?;
+        print_row(label, &usage, log.metadata()?.len());
+        Ok(usage.cpu)
     }
 }
 

@@ -1,7 +1,7 @@
 //! Compiled knowledge, with the automata that are built from it on first use.
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, HashSet},
     sync::{Arc, Mutex, OnceLock, PoisonError},
 };
 
@@ -14,7 +14,8 @@ pub struct Knowledge {
     model: Arc<Model>,
     pub lexicon: Lexicon,
     matcher: OnceLock<Matcher>,
-    distributions: OnceLock<Vec<String>>,
+    /// The packages' names: those that are whole, and those that end in `*`.
+    distributions: OnceLock<(HashSet<String>, Vec<String>)>,
     /// The patterns of conditions and tables.
     patterns: Mutex<BTreeMap<String, Option<Arc<Regex>>>>,
 }
@@ -40,8 +41,12 @@ impl Knowledge {
 
     /// Whether the knowledge names this distribution, or this package.
     pub(crate) fn knows_package(&self, name: &str) -> bool {
-        self.model.packages.contains_key(name)
-            || gputriage_knowledge::is_among(self.distributions.get_or_init(|| self.model.distributions()), name)
+        let (whole, starts) = self.distributions.get_or_init(|| {
+            let all = self.model.distributions().into_iter().chain(self.model.packages.keys().cloned());
+            let (starts, whole): (Vec<_>, Vec<_>) = all.partition(|name| name.ends_with('*'));
+            (whole.into_iter().collect(), starts)
+        });
+        whole.contains(name) || gputriage_knowledge::is_among(starts, name)
     }
 
     pub fn signature(&self, index: usize) -> &Signature {

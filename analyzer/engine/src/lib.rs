@@ -21,4 +21,4 @@ pub use hangs::{Recorded, Recording};
 pub use hosts::{Places, TRAITS, roster};
 pub use knowledge::Knowledge;
 pub use rank::{Evidence, Ranked, rank, signatures_that_count};
-pub use scan::{Scan, patterns_in};
+pub use scan::{Scan, patterns_in, sieve};

@@ -118,6 +118,8 @@ pub struct Literal {
 /// The part of a signature that is needed only once it has matched.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Meaning {
+    /// For each pattern, sets of strings in lower case. A match has one of each set, besides its literal.
+    pub needs: Vec<Vec<Vec<String>>>,
     pub means: String,
     /// That of the finding for its best cause.
     pub title: Option<String>,

@@ -154,7 +154,10 @@ fn is_within(version: &Version, first: &Version, last: &Version) -> bool {
 
 /// A final `*` in one of the names stands for any ending.
 pub fn is_among(names: &[String], name: &str) -> bool {
-    names.iter().any(|it| it.strip_suffix('*').map_or(it == name, |start| name.starts_with(start)))
+    names.iter().any(|it| match it.as_bytes() {
+        [start @ .., b'*'] => name.as_bytes().starts_with(start),
+        whole => whole == name.as_bytes(),
+    })
 }
 
 /// One known case of a cause in one package.

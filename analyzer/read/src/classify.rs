@@ -118,15 +118,20 @@ impl Classifier {
 fn structure(text: &str) -> Option<Kind> {
     let bytes = text.as_bytes();
     // numba sets a traceback inside a message off with scissors.
-    if pattern!(r"\A(?:During handling of the above|The above exception was the direct|Original Traceback|--%<--)")
-        .is_match(bytes)
+    if ["During handling of the above", "The above exception was the direct", "Original Traceback", "--%<--"]
+        .iter()
+        .any(|start| text.starts_with(start))
     {
         Some(Kind::Link)
-    } else if pattern!(r"\A(?:\w+ |Exception Group )?Traceback \(most recent call last\)").is_match(bytes) {
+    } else if text.contains("Traceback (")
+        && pattern!(r"\A(?:\w+ |Exception Group )?Traceback \(most recent call last\)").is_match(bytes)
+    {
         Some(Kind::Traceback)
     } else if Frame::regex().is_match(bytes) {
         Some(Kind::Frame)
-    } else if pattern!(r"\A(?:frame #\d+:|\[frame \d+\]:|Exception raised from |Stacktrace \()").is_match(bytes) {
+    } else if text.starts_with(['f', '[', 'E', 'S'])
+        && pattern!(r"\A(?:frame #\d+:|\[frame \d+\]:|Exception raised from |Stacktrace \()").is_match(bytes)
+    {
         Some(Kind::NativeFrame)
     } else {
         is_exception(text).then_some(Kind::Exception)

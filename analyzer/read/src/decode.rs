@@ -1,7 +1,8 @@
-//! Undoes gzip, and turns bytes into UTF-8 text. It is the one place that does.
+//! Undoes gzip, and turns UTF-16 into UTF-8. Bytes that are no UTF-8 pass, and are replaced when a line is made of them.
 
 use std::io::Write;
 
+use encoding_rs::{Encoding, UTF_8};
 use flate2::write::MultiGzDecoder;
 
 type Out<'a> = &'a mut dyn FnMut(&[u8]);
@@ -39,16 +40,10 @@ impl<const N: usize> Head<N> {
     }
 }
 
+#[derive(Default)]
 pub struct Decoder {
     compression: Compression,
     text: Text,
-}
-
-impl Default for Decoder {
-    fn default() -> Decoder {
-        let text = Text { decoder: encoding_rs::UTF_8.new_decoder(), buffer: vec![0; BUFFER_BYTES] };
-        Decoder { compression: Compression::default(), text }
-    }
 }
 
 impl Decoder {
@@ -64,20 +59,43 @@ impl Decoder {
 }
 
 /// UTF-8, unless a byte-order mark says otherwise.
-struct Text {
-    decoder: encoding_rs::Decoder,
-    buffer: Vec<u8>,
+enum Text {
+    Unknown(Head<3>),
+    Utf8,
+    Utf16 { decoder: encoding_rs::Decoder, buffer: Vec<u8> },
+}
+
+impl Default for Text {
+    fn default() -> Self {
+        Text::Unknown(Head::default())
+    }
 }
 
 impl Text {
     fn decode(&mut self, mut bytes: &[u8], is_last: bool, out: Out) {
-        loop {
-            let (result, read, written, _) = self.decoder.decode_to_utf8(bytes, &mut self.buffer, is_last);
-            out(&self.buffer[..written]);
-            if result == encoding_rs::CoderResult::InputEmpty {
-                return;
+        match self {
+            Text::Unknown(head) => {
+                let Some((head, rest)) = head.fill(bytes).or_else(|| is_last.then(|| (head.take(), &[][..]))) else {
+                    return;
+                };
+                let (encoding, mark) = Encoding::for_bom(&head).unwrap_or((UTF_8, 0));
+                *self = if encoding == UTF_8 {
+                    Text::Utf8
+                } else {
+                    Text::Utf16 { decoder: encoding.new_decoder_without_bom_handling(), buffer: vec![0; BUFFER_BYTES] }
+                };
+                self.decode(&head[mark..], false, out);
+                self.decode(rest, is_last, out);
             }
-            bytes = &bytes[read..];
+            Text::Utf8 => out(bytes),
+            Text::Utf16 { decoder, buffer } => loop {
+                let (result, read, written, _) = decoder.decode_to_utf8(bytes, buffer, is_last);
+                out(&buffer[..written]);
+                if result == encoding_rs::CoderResult::InputEmpty {
+                    return;
+                }
+                bytes = &bytes[read..];
+            },
         }
     }
 }

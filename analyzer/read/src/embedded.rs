@@ -8,7 +8,7 @@ use super::RawLine;
 type Out<'a> = &'a mut dyn FnMut(RawLine);
 
 /// Once an input's documents have this size together, further ones are left in the text.
-const MOST_BYTES: usize = 32 * MAX_BYTES;
+const MOST_BYTES: usize = 128 * MAX_BYTES;
 
 #[derive(Default)]
 pub struct EmbeddedFacts {
@@ -19,6 +19,8 @@ pub struct EmbeddedFacts {
     awaits_fence: bool,
     documents: Vec<(u64, String)>,
     bytes: usize,
+    /// The line of the first document past `MOST_BYTES`.
+    pub first_unread: Option<u64>,
 }
 
 struct Open {
@@ -39,9 +41,11 @@ impl EmbeddedFacts {
                 {
                     line.text = rest.to_owned();
                 }
-                let Some(at) = start(&line.text).filter(|_| self.bytes < MOST_BYTES) else {
+                let Some(at) = start(&line.text) else { return self.hold(line, out) };
+                if self.bytes >= MOST_BYTES {
+                    self.first_unread.get_or_insert(line.number);
                     return self.hold(line, out);
-                };
+                }
                 let text = line.text.split_off(at);
                 self.begin(line.clone(), out);
                 line.text = text;
@@ -102,7 +106,7 @@ impl EmbeddedFacts {
 
 /// The agent writes `kind` first.
 fn start(text: &str) -> Option<usize> {
-    let (before, _) = text.split_once(KIND)?;
+    let (before, _) = text.contains(KIND).then(|| text.split_once(KIND))??;
     Some(before.strip_suffix('"')?.trim_end().strip_suffix(':')?.trim_end().strip_suffix("\"kind\"")?.len())
 }
 

@@ -26,7 +26,7 @@ fn unescape_quotes(text: String) -> String {
 /// The strings of a JSON log record, which may stand behind a prefix.
 fn from_json(text: &str) -> Option<String> {
     let text = text.trim_end().trim_end_matches(',');
-    let start = text.find("{\"").filter(|_| text.ends_with('}'))?;
+    let start = text.ends_with('}').then(|| text.find("{\""))??;
     let record: Json = serde_json::from_str(&text[start..]).ok()?;
     // Container runtimes wrap each line of output, and their other fields would come between the lines.
     if let Some(log) = record.get("log").and_then(Json::as_str) {
@@ -82,8 +82,10 @@ fn from_repr(text: &str) -> Option<String> {
 /// One line without colours, control characters and invisible ones.
 pub fn strip_controls(text: String) -> String {
     let bytes = text.as_bytes();
-    let suspect = |at: usize| bytes[at + 1..].iter().find(|b| !matches!(b, b'0'..=b'9' | b';')) == Some(&b'm');
-    if bytes.iter().all(|byte| matches!(byte, b' '..=b'~' | b'\t')) && !memchr::memchr_iter(b'[', bytes).any(suspect) {
+    let ends: &[u8] = if text.is_ascii() { b"m" } else { b"mKA" };
+    let suspect =
+        |at: usize| bytes[at + 1..].iter().find(|b| !matches!(b, b'0'..=b'9' | b';')).is_some_and(|b| ends.contains(b));
+    if is_printable(bytes) && !memchr::memchr_iter(b'[', bytes).any(suspect) {
         return text;
     }
     let sequences = pattern!(
@@ -93,9 +95,22 @@ pub fn strip_controls(text: String) -> String {
     );
     let invisible =
         |c: char| matches!(c, '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{feff}');
-    String::from_utf8_lossy(&sequences.replace_all(bytes, b""))
+    let plain = String::from_utf8_lossy(&sequences.replace_all(bytes, b"")).into_owned();
+    if is_printable(plain.as_bytes()) {
+        return plain;
+    }
+    plain
         .chars()
         .filter(|c| *c == '\t' || !(c.is_control() || invisible(*c)))
         .map(|c| if c == '\u{a0}' { ' ' } else { c })
         .collect()
+}
+
+/// Whether the text has only tabs, visible ASCII and the characters that draw boxes and bars. No loop has an early end,
+/// so that it is vectorised.
+pub fn is_printable(bytes: &[u8]) -> bool {
+    let is_odd = |byte: u8| (byte < b' ' && byte != b'\t') | (byte == 0x7f) | (byte >= 0xc0 && byte != 0xe2);
+    let pairs = bytes.iter().zip(bytes.iter().skip(1));
+    !bytes.iter().fold(false, |any, byte| any | is_odd(*byte))
+        && (bytes.is_ascii() || !pairs.fold(false, |any, (a, b)| any | ((*a == 0xe2) & !(0x94..=0x96).contains(b))))
 }

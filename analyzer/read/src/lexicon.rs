@@ -5,18 +5,23 @@ use std::sync::{Arc, OnceLock};
 use gputriage_knowledge::Model;
 use gputriage_sift::Marks;
 
-use crate::{marks::marks, words::Words};
+use crate::{
+    sieve::marks::{Mark, marks},
+    words::Words,
+};
+
+type AllMarks = (Marks, Vec<Mark>);
 
 /// Each part is built on first use, which most pastes never make. Clones share them.
 #[derive(Clone)]
-pub struct Lexicon(Arc<(Arc<Model>, OnceLock<Marks>, OnceLock<Words>)>);
+pub struct Lexicon(Arc<(Arc<Model>, OnceLock<AllMarks>, OnceLock<Words>)>);
 
 impl Lexicon {
     pub fn new(model: Arc<Model>) -> Lexicon {
         Lexicon(Arc::new((model, OnceLock::new(), OnceLock::new())))
     }
 
-    pub(crate) fn marks(&self) -> &Marks {
+    pub(crate) fn marks(&self) -> &AllMarks {
         let (model, built, _) = &*self.0;
         built.get_or_init(|| marks(model))
     }

@@ -15,7 +15,6 @@ mod embedded;
 mod escapes;
 mod lexicon;
 mod lines;
-mod marks;
 mod markup;
 mod nodes;
 mod notebook;
@@ -26,7 +25,6 @@ mod speaker;
 mod split;
 mod unflatten;
 mod unwrap;
-mod wording;
 mod words;
 
 pub use calendar::{Dated, Day};
@@ -41,7 +39,7 @@ pub use nodes::{Claim, Printer, Sightings};
 pub use notebook::{CODE_PROMPT, CellPart, Notebook};
 pub use prefix::Stream;
 pub use recording::{RECORDING_HEAD, is_recording};
-pub use sieve::Sieve;
+pub use sieve::{Sieve, Thinned, Worth};
 pub use split::{HEAD_BYTES, is_surely_text};
 
 use calendar::Calendar;
@@ -93,10 +91,11 @@ pub struct Summary {
     pub has_text: bool,
     pub binary: bool,
     pub gzip: Gzip,
-    /// Some repeats were skipped.
-    pub thinned: bool,
+    pub thinned: Thinned,
     /// The text of each facts document in the input, with the line where it starts.
     pub documents: Vec<(u64, String)>,
+    /// The line of the first document that there was no more room for.
+    pub unread_document: Option<u64>,
     pub nodes: Sightings,
     /// The first line that was left out as somebody else's comment in a pasted thread.
     pub others_from: Option<u64>,
@@ -126,6 +125,7 @@ impl Reader {
         let Reader { decoder, mut splitter, mut cleaner } = self;
         let gzip = decoder.finish(&mut |text| splitter.feed(text, &mut |line| cleaner.push(line, out)));
         let split::Ending { binary, thinned, cells } = splitter.finish(&mut |line| cleaner.push(line, out));
+        let unread_document = cleaner.embedded.first_unread;
         let documents = std::mem::take(&mut cleaner.embedded).finish(&mut |line| cleaner.clean(line, out));
         let Cleaner { unwrapper, mut finisher, has_text, .. } = cleaner;
         unwrapper.finish(&mut |line, is_joined| finisher.push(&line, is_joined, out));
@@ -136,6 +136,7 @@ impl Reader {
             thinned,
             documents,
             cells,
+            unread_document,
             nodes: finisher.nodes,
             others_from: finisher.speakers.others_from,
         }

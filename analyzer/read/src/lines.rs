@@ -93,7 +93,7 @@ impl Lines {
 
     fn emit(&mut self, length: usize, out: Out) {
         let bytes = &self.pending[..length];
-        // Only a cut through a character fails the first, which is several times faster.
+        // For valid text, the first is several times faster.
         let text = str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes).into_owned(), str::to_owned);
         self.pending.drain(..length);
         self.pass(text, None, out);

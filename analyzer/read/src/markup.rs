@@ -35,7 +35,8 @@ fn entity(name: &str) -> Option<char> {
 }
 
 pub fn clean(text: &str) -> String {
-    let mut text = Cow::Borrowed(text.trim_matches(|c: char| c.is_whitespace() || "│┃║╭╮╰╯─━".contains(c)));
+    let mut text =
+        Cow::Borrowed(text.trim_matches(|c: char| c.is_whitespace() || (!c.is_ascii() && "│┃║╭╮╰╯─━".contains(c))));
     // A fence with at most a language after it.
     if text
         .strip_prefix("```")
@@ -44,7 +45,8 @@ pub fn clean(text: &str) -> String {
         return String::new();
     }
     // Ranks that write at once leave their prefixes in the middle of each other's lines.
-    if ["**", "```", "[rank", "</", "<br"].iter().any(|sign| text.contains(sign)) {
+    let may_have_tags = memchr::memchr3(b'*', b'`', b'<', text.as_bytes()).is_some();
+    if text.contains("[rank") || (may_have_tags && ["**", "```", "</", "<br"].iter().any(|sign| text.contains(sign))) {
         // A longer run of stars is the program's own.
         let inline = pattern!(r"\*{2,}|\x60{3}|</?(?:pre|code|b|strong|details|summary)>").replace_all(
             text.as_bytes(),
@@ -58,6 +60,10 @@ pub fn clean(text: &str) -> String {
     let text = text.trim();
     let text = text.strip_prefix('`').map_or(text, |rest| rest.strip_suffix('`').unwrap_or(rest));
 
+    let is_even = !text.contains("  ") && !text.contains('\t') && !text.starts_with(' ') && !text.ends_with(' ');
+    if is_even && crate::escapes::is_printable(text.as_bytes()) {
+        return text.to_owned();
+    }
     let mut clean = String::with_capacity(text.len());
     for word in text.split_whitespace() {
         if !clean.is_empty() {

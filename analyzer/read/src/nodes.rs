@@ -1,11 +1,16 @@
 //! Notes the nodes that launchers and NCCL name in a log, and what they say of each. `hosts::places` draws conclusions.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    ops::Range,
+    sync::LazyLock,
+};
 
 use gputriage_knowledge::{pattern, pattern::group};
+use memchr::memmem::Finder;
 
 /// Limits on what a log can make these hold.
-const MOST_SIGHTINGS: usize = 40_000;
+pub const MOST_SIGHTINGS: usize = 40_000;
 const MOST_WARNINGS: usize = 4000;
 const LONGEST_NAME: usize = 253;
 
@@ -44,6 +49,8 @@ pub struct Sightings {
     pub claims: BTreeMap<(String, Claim), u64>,
     pub printers: BTreeSet<Printer>,
     warnings: usize,
+    /// What [`nccl_claims`] has given.
+    nccl_claims: BTreeSet<u64>,
     /// The node of the entry in torchrun's report that is being read, and the entry's latest line.
     entry: Option<(String, u64)>,
 }
@@ -61,7 +68,7 @@ impl Sightings {
             self.srun(line, rest);
         } else if rest.contains(" on node ") {
             self.mpirun(line, rest);
-        } else if let Some((key, value)) = rest.split_once(" : ") {
+        } else if let Some((key, value)) = rest.contains(" : ").then(|| rest.split_once(" : ")).flatten() {
             self.torchrun(line, prefixes, key.trim(), value.trim());
         }
     }
@@ -86,9 +93,13 @@ impl Sightings {
     }
 
     fn nccl(&mut self, line: u64, whole: &str) {
-        let Some(found) = pattern!(r"[\w.-]+:\d+:\d+ \[\d+\] ").find(whole.as_bytes()) else { return };
-        let (prefixes, own) = whole.split_at(found.start());
-        let node = own.split(':').next().unwrap_or_default();
+        let Some((node, _)) = nccl_node(whole.as_bytes()) else { return };
+        let (prefixes, own, node) = (&whole[..node.start], &whole[node.start..], &whole[node]);
+        let is_full = self.nccl_claims.len() >= MOST_SIGHTINGS;
+        let is_new = nccl_claims(whole.as_bytes()).is_some_and(|claims| is_full || self.nccl_claims.insert(claims));
+        if !is_new && !own.contains("NCCL WARN") {
+            return;
+        }
         self.printed(line, node, prefixes);
         if own.contains("NCCL WARN") && self.warnings < MOST_WARNINGS {
             self.warnings += 1;
@@ -146,11 +157,39 @@ impl Sightings {
     }
 }
 
+/// In a line with `node:pid:thread [device] ` before the word NCCL: where the node's name is, and where that word is.
+fn nccl_node(line: &[u8]) -> Option<(Range<usize>, usize)> {
+    static NCCL: LazyLock<Finder> = LazyLock::new(|| Finder::new("NCCL "));
+    let word = NCCL.find(line)?;
+    fn without_number<'a>(text: &'a [u8], lead: &[u8]) -> Option<&'a [u8]> {
+        let digits = text.iter().rev().take_while(|byte| byte.is_ascii_digit()).count();
+        text[..text.len() - digits].strip_suffix(lead).filter(|_| digits > 0)
+    }
+    let before = memchr::memrchr_iter(b']', &line[..word])
+        .find_map(|at| without_number(without_number(without_number(&line[..at], b" [")?, b":")?, b":"))?;
+    let length = before.iter().rev().take_while(|byte| byte.is_ascii_alphanumeric() || b"_.-".contains(byte)).count();
+    Some((before.len() - length..before.len(), word))
+}
+
+/// A hash of all that one of NCCL's lines says of its node. It prints millions, of which few say anything new.
+pub fn nccl_claims(line: &[u8]) -> Option<u64> {
+    static RANK: LazyLock<Finder> = LazyLock::new(|| Finder::new(" rank "));
+    let (node, word) = nccl_node(line)?;
+    let printer = (node.start > 0).then(|| printer(&String::from_utf8_lossy(&line[..node.start])));
+    let numbers = printer.map_or([None; 2], |it| [it.task, it.rank]).map(|it| it.map_or(0, |it| u64::from(it) + 1));
+    // As in ` rank 3 nranks 8`.
+    let member = RANK.find(&line[word..]).map(|at| line[word + at..].split_inclusive(|byte| *byte == b' ').take(5));
+    let bytes = line[node].iter().chain(member.into_iter().flatten().flatten()).map(|byte| u64::from(*byte));
+    let hash =
+        bytes.chain(numbers).fold(1, |hash: u64, it| (hash.rotate_left(23) ^ it).wrapping_mul(0x9e37_79b9_7f4a_7c15));
+    Some(hash ^ hash >> 32)
+}
+
 fn printer(prefixes: &str) -> Printer {
     let number = |text: &str, end: char| text.trim_start().split_once(end)?.0.parse().ok();
-    let after = |start: &str| prefixes.split_once(start).map(|(_, rest)| rest);
+    let after = |start: &str| prefixes.contains(start).then(|| prefixes.split_once(start))?.map(|(_, rest)| rest);
     // Open MPI writes `[1,5]<stderr>:`.
-    let of_mpi = || prefixes.split_once("]<std")?.0.rsplit_once(',')?.1.parse().ok();
+    let of_mpi = || prefixes.contains('<').then(|| prefixes.split_once("]<std"))??.0.rsplit_once(',')?.1.parse().ok();
     let is_label = prefixes.split_once(':').is_some_and(|(_, rest)| rest.is_empty() || rest.starts_with(' '));
     Printer {
         task: number(prefixes, ':').filter(|_| is_label),

@@ -1,6 +1,6 @@
 //! Strips what launchers, schedulers, CI and loggers put before each line, and learns from it who printed the line.
 
-use gputriage_knowledge::{pattern, pattern::group};
+use gputriage_knowledge::pattern;
 
 /// The process that printed a line, where many share one log.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -11,18 +11,40 @@ pub enum Stream {
 
 /// The line without its prefixes. One space after each goes with it, so that indentation survives.
 pub fn strip(line: &str) -> (&str, Option<Stream>) {
+    let (rest, printer) = split(line);
+    (rest, printer.map(|(stream, _)| stream))
+}
+
+/// The prefix that says who printed the line, such as `[rank3]:`.
+pub fn tag(line: &str) -> Option<&str> {
+    split(line).1.map(|(_, prefix)| prefix.trim_start())
+}
+
+fn split(line: &str) -> (&str, Option<(Stream, &str)>) {
     let mut rest = line;
-    let mut stream = None;
+    let mut printer = None;
     let mut after_time = false;
     for _ in 0..8 {
-        let Some((length, found, is_time)) = next_prefix(rest, after_time) else { break };
+        let Some((length, stream, is_time)) = next_prefix(rest, after_time) else { break };
+        let found = stream.zip(rest.get(..length));
         // The innermost rank is the program's own; an outer one may be Slurm's task or the node's.
-        stream = if matches!(found, Some(Stream::Rank(_))) { found } else { stream.or(found) };
+        printer = if matches!(stream, Some(Stream::Rank(_))) { found } else { printer.or(found) };
         after_time = is_time;
         rest = rest.get(length..).unwrap_or_default();
         rest = rest.strip_prefix(' ').unwrap_or(rest);
     }
-    (rest, stream)
+    (rest, printer)
+}
+
+/// The number in a launcher's prefix. NCCL's has none that names a process of the job.
+fn stream_of(prefix: &str) -> Option<Stream> {
+    let number = |text: &str| text.split(|c: char| !c.is_ascii_digit()).find(|it| !it.is_empty())?.parse().ok();
+    match prefix.as_bytes() {
+        [b'(', ..] => number(prefix.rsplit_once("pid=")?.1).map(Stream::Process),
+        [b'[', ..] => number(prefix.rsplit(',').next()?).map(Stream::Rank),
+        [.., b':'] => number(prefix).map(Stream::Rank),
+        _ => None,
+    }
 }
 
 /// Whether what [`strip`] took off has the level of an error.
@@ -34,14 +56,17 @@ pub fn says_error(prefixes: &str) -> bool {
 fn next_prefix(line: &str, after_time: bool) -> Option<(usize, Option<Stream>, bool)> {
     let bytes = line.as_bytes();
     let process = pattern!(
-        r"\A *(?:\[(?:rank|default) ?(?<rank>\d+)\]:?|\[\d+,(?<mpi>\d+)\]<std(?:out|err)>:|(?<task>\d{1,5}):(?: |\z)",
-        r"|\([\w .:-]{0,60}pid=(?<pid>\d+)(?:, ip=[\w.:]+)?\)|[\w.-]+:\d+:\d+ \[\d+\])",
+        r"\A *(?:\[(?:rank|default) ?\d+\]:?|\[\d+,\d+\]<std(?:out|err)>:|\d{1,5}:(?: |\z)",
+        r"|\([\w .:-]{0,60}pid=\d+(?:, ip=[\w.:]+)?\)|[\w.-]+:\d+:\d+ \[\d+\])",
     );
-    if let Some(captures) = process.captures(bytes) {
-        let number = |name| group(&captures, name).and_then(|digits| digits.parse().ok());
-        let rank = number("rank").or(number("mpi")).or(number("task")).map(Stream::Rank);
-        let whole = captures.get_match().as_bytes();
-        return Some((whole.trim_ascii_end().len(), rank.or(number("pid").map(Stream::Process)), false));
+    // Most lines show by their first word that a search would be in vain.
+    let word = bytes.trim_ascii_start().split(|byte| *byte == b' ').next().unwrap_or_default();
+    let first = *word.first()?;
+    if (matches!(first, b'[' | b'(') || word.contains(&b':'))
+        && let Some(found) = process.find(bytes)
+    {
+        let prefix = line[..found.end()].trim_ascii_end();
+        return Some((prefix.len(), stream_of(prefix.trim_ascii_start()), false));
     }
 
     let time = pattern!(
@@ -49,7 +74,9 @@ fn next_prefix(line: &str, after_time: bool) -> Option<(usize, Option<Stream>, b
         r"|\[?\d\d:\d\d:\d\d(?:[.,]\d+)?\]?|\[ *\+?\d+\.\d{6}\]",
         r"|(?:\[\w{3} )?\w{3} +\d\d? \d\d:\d\d:\d\d(?: \d{4}\]| [\w.-]+ [\w.@-]+(?:\[\d+\])?:))",
     );
-    if let Some(found) = time.find(bytes) {
+    if (matches!(first, b'[' | b'0'..=b'9') || word.len() == 3)
+        && let Some(found) = time.find(bytes)
+    {
         return Some((found.end(), None, true));
     }
     if after_time {
@@ -69,11 +96,12 @@ fn next_prefix(line: &str, after_time: bool) -> Option<(usize, Option<Stream>, b
         r"| {0,3}>>?(?: |\z))",
     );
     // pytest's mark, and the bar of an ExceptionGroup; a table's row ends with a bar too.
-    let margin = pattern!(r"\A *(?:E(?:   |\z)|\|(?: |\z))").find(bytes).filter(|_| !line.trim_end().ends_with(" |"));
-    if let Some(found) = other.find(bytes).or(margin) {
+    let margin = || pattern!(r"\A *(?:E(?:   |\z)|\|(?: |\z))").find(bytes);
+    let has_margin = || matches!(word, b"E" | b"|") && !line.trim_end().ends_with(" |");
+    if let Some(found) = other.find(bytes).or_else(|| has_margin().then(margin)?) {
         return Some((found.end() - usize::from(found.as_bytes().ends_with(b" ")), None, false));
     }
     // srun's own messages keep their name.
-    let own = pattern!(r"\Asrun: (?:error|fatal|[Jj]ob|Force|Terminating|launch)");
-    (line.starts_with("srun:") && !own.is_match(bytes)).then_some((5, None, false))
+    let own = || pattern!(r"\Asrun: (?:error|fatal|[Jj]ob|Force|Terminating|launch)");
+    (line.starts_with("srun:") && !own().is_match(bytes)).then_some((5, None, false))
 }

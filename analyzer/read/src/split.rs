@@ -28,7 +28,7 @@ impl Default for State {
 
 pub struct Ending {
     pub binary: bool,
-    pub thinned: bool,
+    pub thinned: crate::Thinned,
     pub cells: Option<crate::CellMap>,
 }
 
@@ -72,15 +72,14 @@ impl Splitter {
         }
         let binary = matches!(self.state, State::Binary);
         let cells = if let State::Notebook(notebook) = self.state { Some(notebook.cells) } else { None };
-        Ending { binary, thinned: self.sieve.thinned, cells }
+        Ending { binary, thinned: self.sieve.thinned(), cells }
     }
 }
 
 /// NUL is left out of the count: real logs have long runs of it where a file was truncated under its writer.
 fn is_binary(head: &[u8]) -> bool {
     let control = head.iter().filter(|byte| matches!(byte, 1..=6 | 14..=26 | 28..=31)).count();
-    let characters = head.iter().filter(|byte| !matches!(byte, 0 | 0x80..=0xbf)).count();
-    control > 8 && control * 25 > characters
+    control > 8 && control * 25 > String::from_utf8_lossy(head).chars().filter(|c| *c != '\0').count()
 }
 
 /// For a file that nobody named as a log. Tensors and images can have few control characters, but they have lone NULs.

@@ -8,12 +8,13 @@ use memchr::memmem::Finder;
 /// What a text must end with, so that any piece of it can be loaded as one word.
 pub const PADDING: [u8; 8] = [0; 8];
 const TABLE_BITS: u32 = 19;
-const BUCKETS: usize = 1 << 14;
+/// One for each row of the table.
+const BUCKETS: usize = 1 << (TABLE_BITS - 5);
 /// How many positions are looked up before any is checked. That keeps the branches out of the loop.
 const BATCH: usize = 64;
 
 /// Byte strings, in one allocation.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Strings {
     bytes: Vec<u8>,
     ends: Vec<usize>,
@@ -32,15 +33,17 @@ impl Strings {
 }
 
 /// Looks for pieces of `PIECE` bytes, at most 8. Strings too short to contain one at every phase are searched one by one.
+#[derive(Clone)]
 pub struct Filter<const PIECE: usize, const STRIDE: usize> {
     strings: Strings,
-    table: Box<[u32; 1 << (TABLE_BITS - 5)]>,
+    table: Box<[u32; BUCKETS]>,
     /// For each bucket of slots, its last piece.
     buckets: Vec<u32>,
     pieces: Vec<Piece>,
     short: Vec<(usize, Finder<'static>)>,
 }
 
+#[derive(Clone)]
 struct Piece {
     hash: u32,
     string: u32,
@@ -58,7 +61,7 @@ impl<const PIECE: usize, const STRIDE: usize> Filter<PIECE, STRIDE> {
 
     /// The strings are numbered in their order.
     pub fn new(strings: Strings) -> Self {
-        let mut table = Box::new([0; 1 << (TABLE_BITS - 5)]);
+        let mut table = Box::new([0; BUCKETS]);
         let (mut buckets, mut pieces, mut short) = (vec![u32::MAX; BUCKETS], Vec::new(), Vec::new());
         for index in 0..strings.ends.len() {
             let string = strings.get(index);
@@ -70,12 +73,32 @@ impl<const PIECE: usize, const STRIDE: usize> Filter<PIECE, STRIDE> {
                 let mut word = [0; 8];
                 word[..PIECE].copy_from_slice(&string[start..start + PIECE]);
                 let hash = Self::hash(word);
-                table[row(hash)] |= 1 << (hash % 32);
-                let previous = std::mem::replace(&mut buckets[row(hash) % BUCKETS], pieces.len() as u32);
+                table[row(hash)] |= Self::bits(hash);
+                let previous = std::mem::replace(&mut buckets[row(hash)], pieces.len() as u32);
                 pieces.push(Piece { hash, string: index as u32, offset: start as u16, previous, initial: string[0] });
             }
         }
         Filter { strings, table, buckets, pieces, short }
+    }
+
+    /// Stops looking for a string.
+    pub fn forget(&mut self, string: usize) {
+        self.short.retain(|(index, _)| *index != string);
+        let first = self.pieces.partition_point(|piece| (piece.string as usize) < string);
+        for gone in (first..self.pieces.len()).take(STRIDE) {
+            let row = row(self.pieces[gone].hash);
+            let (mut next, mut last) = (self.buckets[row], u32::MAX);
+            self.table[row] = 0;
+            // The bucket is linked anew, in the other direction.
+            while let Some(piece) = self.pieces.get_mut(next as usize) {
+                let at = std::mem::replace(&mut next, piece.previous);
+                if piece.string as usize != string {
+                    piece.previous = std::mem::replace(&mut last, at);
+                    self.table[row] |= Self::bits(piece.hash);
+                }
+            }
+            self.buckets[row] = last;
+        }
     }
 
     /// How many strings it looks for.
@@ -106,14 +129,14 @@ impl<const PIECE: usize, const STRIDE: usize> Filter<PIECE, STRIDE> {
         let mut bits = 0;
         for step in (0..BATCH).rev() {
             let hash = Self::hash(text[step * STRIDE..][..8].try_into().unwrap_or_default());
-            bits = bits * 2 + u64::from(self.table[row(hash)] >> (hash % 32) & 1);
+            bits = bits * 2 + u64::from(!self.table[row(hash)] & Self::bits(hash) == 0);
         }
         bits
     }
 
     fn verify(&self, text: &[u8], at: usize, found: &mut dyn FnMut(usize, usize)) {
         let Some(hash) = text.get(at..).and_then(<[u8]>::first_chunk).copied().map(Self::hash) else { return };
-        let mut next = self.buckets[row(hash) % BUCKETS];
+        let mut next = self.buckets[row(hash)];
         while let Some(entry) = self.pieces.get(next as usize) {
             next = entry.previous;
             let Some(start) = at.checked_sub(entry.offset.into()).filter(|_| entry.hash == hash) else { continue };
@@ -122,6 +145,11 @@ impl<const PIECE: usize, const STRIDE: usize> Filter<PIECE, STRIDE> {
                 found(entry.string as usize, start + string().len());
             }
         }
+    }
+
+    /// A piece's bits in its row. With many pieces to a string, one bit would let too many places pass.
+    fn bits(hash: u32) -> u32 {
+        1 << ((hash >> 13) % 32) | if STRIDE > 2 { 1 << ((hash >> 8) % 32) } else { 0 }
     }
 
     /// The multiplier's low zeros push the bytes after the piece out of the product.
@@ -170,13 +198,14 @@ mod tests {
         fn finds_the_strings_that_a_plain_search_finds(strings in prop::collection::vec("[ab]{1,14}", 1..20), text in "[ab]{0,700}") {
             let mut all = super::Strings::default();
             strings.iter().for_each(|it| all.push(it.as_bytes()));
-            let filter = Filter::<6, 4>::new(all);
+            let mut filter = Filter::<6, 4>::new(all);
+            filter.forget(0);
             let mut seen = vec![false; strings.len()];
             filter.find(&[text.as_bytes(), &super::PADDING].concat(), &mut |index, end| {
                 assert!(text[..end].ends_with(&strings[index]));
                 seen[index] = true;
             });
-            prop_assert_eq!(seen, strings.iter().map(|it| text.contains(it)).collect::<Vec<_>>());
+            prop_assert_eq!(seen, strings.iter().enumerate().map(|(at, it)| at > 0 && text.contains(it)).collect::<Vec<_>>());
         }
     }
 }

@@ -246,7 +246,7 @@ fn a_share_masks_the_names_and_keeps_the_tie() {
     let mut analyzer = Analyzer::new(&Knowledge::builtin());
     analyzer.add_log("gpu2.log", log.as_bytes());
     let parsed = hosts.each_ref().map(|host| HostFacts::parse(host.to_string().as_bytes()).unwrap());
-    let draft = Draft::new(&analyzer, &logs, &parsed, &Answers::new(), &original);
+    let draft = Draft::new(&analyzer, None, &logs, &parsed, &Answers::new(), &original);
     let public = format!("{draft:?}{}", bug_report(&original, &logs, |_| Vec::new()));
     let hash = hosts[0]["node"]["hash"].as_str().unwrap();
     assert!(["gpu2", "gpu3", "example.org", "salt of", hash].iter().all(|word| !public.contains(word)), "{public}");

@@ -1,68 +1,251 @@
-//! The sieve loses nothing that matters. The oracle is the path that cleans every line and tries every signature.
+//! A log gets the same verdict at any size. One oracle is the path that cleans every line and tries every signature, and
+//! the other is the same log with less padding.
 
+use fastrand::Rng;
 use proptest::{prelude::*, sample::Index};
+use serde_json::{Value, json};
 
 use gputriage_read::Sieve;
 
 use super::{
-    diagnose, logs, seeded,
+    logs, seeded,
     shapes::{colour, hard_wrap},
     verdict,
 };
 use crate::{Analyzer, Confidence, Diagnosis, Knowledge};
 
-const STEP: usize = 128 * 1024;
+/// More than the sieve reads at either end of a log, or on both sides of any line.
+const FAR: usize = 128 * 1024;
 const FAILURE: &str = "RuntimeError: CUDA error: invalid device ordinal\n";
 
-/// Exactly so many bytes of quiet training, in lines that end with `ending`.
-fn filler(bytes: usize, ending: &str) -> String {
-    let line = |step| format!("step {step} | loss 2.{step} | lr 3e-4 | {}{ending}", "0.125 ".repeat(150));
-    let mut text: String = (0..bytes / 900 + 1).map(line).collect();
-    text.truncate(bytes.saturating_sub(2 * ending.len()));
-    text + &ending.repeat(2)
+/// Rank 5 fails on the second node, which only lines that differ from others in their numbers tell.
+fn job() -> Vec<String> {
+    let joins = |rank: u32| {
+        format!(
+            "gpu{}:70{rank}:71{rank} [{}] NCCL INFO comm 0x5{rank}c0 rank {rank} nranks 8 - Init COMPLETE\n",
+            rank / 4 + 1,
+            rank % 4
+        )
+    };
+    let facts = [
+        "Package Version\n------- -------\nleft-pad 1.3.0\ntorch 2.4.1+cu121\n",
+        "CUDA_VISIBLE_DEVICES=0,1,2,3\n",
+        "NCCL_SOCKET_IFNAME=eth0\n",
+        "GPU 0: NVIDIA A100-SXM4-80GB (UUID: GPU-1f2e)\n",
+        "It runs in Docker.\n",
+    ];
+    let failure = format!(
+        "[rank5]: Traceback (most recent call last):\n[rank5]:   File \"a.py\", line 9, in <module>\n[rank5]: {FAILURE}"
+    );
+    (0..8).map(joins).chain(facts.map(str::to_owned)).chain([failure]).collect()
 }
 
-fn unsieved(log: &[u8]) -> Diagnosis {
-    let mut analyzer = Analyzer::new(&Knowledge::builtin());
-    let mut reader = analyzer.start_log_with("log", Sieve::default());
-    reader.feed(log);
+/// Ordinary lines of ranks 0 to 3, at least so many bytes of them.
+fn padding(rng: &mut Rng, bytes: usize) -> String {
+    let mut text = String::new();
+    while text.len() < bytes {
+        let (rank, step, loss) = (rng.u8(..4), rng.u32(..90_000), rng.f32());
+        text += &match rng.u8(..4) {
+            0 => format!(
+                "{:2}%|{:9}| {step}/90000 [00:04<00:31, {loss:.2}it/s]\r\n",
+                step / 900,
+                "█".repeat(rng.usize(..9))
+            ),
+            1 => format!(
+                "gpu1:70{rank}:71{rank} [{rank}] NCCL INFO AllReduce: opCount {step:x} sendbuff {:#x}\n",
+                rng.u64(..)
+            ),
+            _ => {
+                format!("[rank{rank}]: step {step} | loss {loss} | top-1 error {}\n", "0.125 ".repeat(rng.usize(1..90)))
+            }
+        };
+    }
+    text
+}
+
+/// Sentences of which no two are alike.
+fn prose(rng: &mut Rng, bytes: usize) -> String {
+    let mut text = String::new();
+    while text.len() < bytes {
+        text.extend((0..400).map(|at| if at % 6 == 5 { ' ' } else { char::from(b"aeiouxyzqj"[rng.usize(..10)]) }));
+        text.push('\n');
+    }
+    text
+}
+
+fn read_with(sieve: Sieve, log: &str, chunk: usize) -> Diagnosis {
+    let mut analyzer = Analyzer::new(&Knowledge::builtin()).with_redactor(None);
+    let mut reader = analyzer.start_log_with("log", sieve);
+    log.as_bytes().chunks(chunk).for_each(|chunk| reader.feed(chunk));
     reader.finish();
     analyzer.diagnose()
+}
+
+fn sieved(log: &str, chunk: usize) -> Diagnosis {
+    read_with(gputriage_engine::sieve(&Knowledge::builtin().engine).at_any_size(), log, chunk)
+}
+
+fn diagnose(log: String) -> Diagnosis {
+    sieved(&log, FAR)
+}
+
+fn unsieved(log: &str) -> Diagnosis {
+    read_with(Sieve::default(), log, FAR)
+}
+
+/// What no padding may change.
+fn substance(diagnosis: &Diagnosis) -> Value {
+    let causes = diagnosis.findings.iter().map(|it| json!([it.cause, it.confidence]));
+    let failures = diagnosis.failures.iter().map(|it| json!([it.symptoms, it.count, it.ranks, it.hosts, it.went_on]));
+    let facts = diagnosis.facts.iter().map(|it| json!([it.name, it.value, it.hint]));
+    json!([
+        Vec::from_iter(causes),
+        Vec::from_iter(failures),
+        Vec::from_iter(facts),
+        diagnosis.hosts,
+        diagnosis.suspects
+    ])
+}
+
+/// The parts with padding around each: a little, and then the same with so many more bytes in its middle.
+fn padded(parts: &[String], bytes: usize, rng: &mut Rng) -> (String, String) {
+    let (mut small, mut large) = (String::new(), String::new());
+    for part in parts.iter().map(String::as_str).chain([""]) {
+        let [before, middle, after] = [8000, bytes, 8000].map(|bytes| padding(rng, bytes));
+        small.extend([&before, &after, part, "\n"]);
+        large.extend([&before, &middle, &after, part, "\n"]);
+    }
+    (small, large)
 }
 
 proptest! {
     #![proptest_config(seeded(40))]
 
     #[test]
-    fn a_buried_report_gets_the_diagnosis_of_the_unsieved_log(
+    fn padding_anywhere_changes_only_line_numbers(
         report: Index,
-        steps in 1..10_usize,
-        overhang: Index,
+        cut: Index,
+        seed: u64,
         damage in 0..3,
         ending in prop::sample::select(&["\n", "\r\n", "\r"][..]),
         chunk in 1000..300_000_usize,
     ) {
         let (name, text) = report.get(&logs()).clone();
-        let text = [text.clone(), hard_wrap(&text, 80), colour(&text, 7)][damage as usize].replace('\n', ending);
-        // The report lies across the end of one of the sieve's stretches.
-        let before = filler(steps * STEP - overhang.index(text.len()), ending);
-        let log = [before, text.clone(), ending.repeat(2), filler((10 - steps) * STEP, ending)].concat().into_bytes();
+        let text = [text.clone(), hard_wrap(&text, 80), colour(&text, 7)][damage as usize].clone();
+        let lines: Vec<&str> = text.split_inclusive('\n').collect();
+        let (start, end) = lines.split_at(cut.index(lines.len()));
+        let (small, large) = padded(&[start.concat(), end.concat()], FAR, &mut Rng::with_seed(seed));
+        let [small, large] = [small, large].map(|log| log.replace("\r\n", "\n").replace('\n', ending));
 
-        let mut analyzer = Analyzer::new(&Knowledge::builtin());
-        let mut reader = analyzer.start_log("log");
-        log.chunks(chunk).for_each(|chunk| reader.feed(chunk));
-        reader.finish();
-        let sieved = analyzer.diagnose();
-        prop_assert_eq!(&sieved, &unsieved(&log), "{}", name);
-        let alone = diagnose(&text);
-        prop_assert_eq!(verdict(&sieved), verdict(&alone), "{}", name);
+        let diagnosis = sieved(&large, chunk);
+        prop_assert_eq!(&diagnosis, &unsieved(&large), "{}", name);
+        prop_assert_eq!(substance(&diagnosis), substance(&unsieved(&small)), "{}", name);
+    }
+
+    #[test]
+    fn a_buried_report_gets_the_verdict_that_it_gets_alone(report: Index, seed: u64) {
+        let ((name, text), rng) = (report.get(&logs()).clone(), &mut Rng::with_seed(seed));
+        let buried = diagnose(format!("{}{text}\n\n{}", padding(rng, FAR), padding(rng, FAR)));
+        let alone = unsieved(&text);
+        prop_assert_eq!(verdict(&buried), verdict(&alone), "{}", name);
+    }
+}
+
+#[test]
+fn the_node_and_the_facts_of_a_job_are_found_between_any_lines() {
+    let rng = &mut Rng::with_seed(1);
+    let (small, large) = padded(&job(), FAR, rng);
+    let expected = unsieved(&small);
+    assert_eq!(
+        (&expected.failures[0].ranks[..], &expected.failures[0].hosts[..]),
+        (&[5][..], &["gpu2".to_owned()][..])
+    );
+    for fact in ["package.left-pad", "env.NCCL_SOCKET_IFNAME", "gpu.name", "container.present"] {
+        assert!(expected.facts.iter().any(|it| it.name == fact), "{fact}");
+    }
+    // After so much prose, no line is read only for being new.
+    for log in [large.clone(), prose(rng, 10 * FAR) + &large] {
+        assert_eq!(substance(&diagnose(log)), substance(&expected));
+    }
+}
+
+#[test]
+fn a_rank_that_went_on_long_after_its_error_is_seen_to() {
+    let rng = &mut Rng::with_seed(2);
+    let steps = |count| (0..count).map(|step| format!("[rank9]: step {step} | loss 0.5\n"));
+    let error = "[rank9]: torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 2.00 GiB\n".to_owned();
+    let parts = [steps(40).collect(), error].into_iter().chain(steps(6)).chain([format!("[rank9]: {FAILURE}")]);
+    let (small, large) = padded(&parts.collect::<Vec<_>>(), FAR, rng);
+    let diagnosis = diagnose(large);
+    assert_eq!(verdict(&diagnosis).map(|it| it.0), Some("device.ordinal-out-of-range"));
+    assert_eq!(substance(&diagnosis), substance(&unsieved(&small)));
+}
+
+#[test]
+fn errors_that_are_no_exception_are_found_in_text_that_never_repeats() {
+    let rng = &mut Rng::with_seed(3);
+    let errors = [
+        "src/pool.cpp:41:9: error: 'width' was not declared in this scope\n",
+        "2026-01-02 03:04:05 ERROR the model store is not reachable\n",
+        "terminate called without an active exception\n",
+    ];
+    let far = errors.map(|error| error.to_owned() + &prose(rng, FAR)).concat();
+    let log = prose(rng, 10 * FAR) + &far;
+    let diagnosis = sieved(&log, FAR);
+    assert_eq!((diagnosis.failures.len(), &diagnosis.failures), (3, &unsieved(&log).failures));
+}
+
+#[test]
+fn a_rare_xid_is_found_among_many_that_differ_only_in_their_numbers() {
+    let xid =
+        |(at, code): (usize, u32)| format!("[{at}.000001] NVRM: Xid (PCI:0000:3b:00): {code}, pid={at}, name=python\n");
+    let codes = (0..12_001).map(|at| if at == 8000 { 48 } else { 13 });
+    let log: String = codes.enumerate().map(xid).collect();
+    let diagnosis = sieved(&log, FAR);
+    assert!(diagnosis.findings.iter().any(|it| it.cause == "device.hardware-fault"));
+    assert_eq!(diagnosis, unsieved(&log));
+}
+
+#[test]
+fn every_one_of_a_thousand_pasted_facts_blocks_is_read() {
+    let mut document: Value = serde_json::from_str(include_str!("../../../fixtures/hosts/no-gpu.json")).unwrap();
+    document.as_object_mut().unwrap().remove("kind");
+    let block = |node| {
+        document["node"]["name"] = json!(format!("gpu{node}"));
+        document["node"]["hash"] = json!(format!("{node:016x}"));
+        format!("```json\n{{\"kind\": \"gputriage-facts\", {}\n```\n", &document.to_string()[1..])
+    };
+    assert_eq!(diagnose((0..1000).map(block).collect()).hosts.len(), 1000);
+}
+
+#[test]
+fn the_stacks_and_the_watchdogs_lines_of_every_rank_are_read() {
+    let stack = |rank| {
+        let inner =
+            if rank == 21 { "load (data.py:41)" } else { "all_reduce (torch/distributed/distributed_c10d.py:2806)" };
+        let head = format!("rank {rank}\nProcess 7{rank}: python train.py\nThread 7{rank} (idle): \"MainThread\"");
+        format!("{head}\n    {inner}\n    <module> (train.py:90)\n")
+    };
+    let timeout = |rank| {
+        format!(
+            "[rank{rank}]:[E102 03:04:05.678 ProcessGroupNCCL.cpp:616] [Rank {rank}] Watchdog caught collective operation \
+             timeout: WorkNCCL(SeqNum=88, OpType=ALLREDUCE, NumelIn=8, NumelOut=8, Timeout(ms)=600000) ran for 600010 \
+             milliseconds before timing out.\n"
+        )
+    };
+    let rng = &mut Rng::with_seed(7);
+    for parts in [(0..24).map(stack).collect::<Vec<_>>(), (0..24).filter(|rank| *rank != 21).map(timeout).collect()] {
+        let log: String = parts.iter().map(|part| padding(rng, FAR / 8) + part).collect();
+        let diagnosis = sieved(&log, FAR);
+        assert_eq!(json!(diagnosis.suspects)[0]["rank"], 21);
+        assert_eq!(diagnosis, unsieved(&log));
     }
 }
 
 #[test]
 fn a_message_cut_or_coloured_at_any_letter_is_found() {
     let message = "an illegal memory access was encountered";
-    let (before, after) = (filler(5 * STEP, "\n"), filler(4 * STEP, "\n"));
+    let (before, after) = (padding(&mut Rng::with_seed(4), FAR) + "\n", padding(&mut Rng::with_seed(5), FAR));
     for at in 1..message.len() {
         let (start, end) = message.split_at(at);
         for damaged in [format!("{start}\x1b[1;31m{end}"), hard_wrap(&format!("{:.>80}{end}", format!(" {start}")), 80)]
@@ -75,8 +258,8 @@ fn a_message_cut_or_coloured_at_any_letter_is_found() {
 
 #[test]
 fn a_message_without_latin_letters_is_found() {
-    let quiet = filler(5 * STEP, "\n");
-    let diagnosis = diagnose(format!("{quiet}cp: 写入 'a.pt' 时出错: 设备上没有空间\n{quiet}"));
+    let quiet = prose(&mut Rng::with_seed(6), 10 * FAR);
+    let diagnosis = diagnose(format!("{quiet}cp: 写入 'a.pt' 时出错: 设备上没有空间\n{}", &quiet[..FAR]));
     assert_eq!(verdict(&diagnosis).map(|it| it.0), Some("system.disk-full"));
 }
 
@@ -87,7 +270,7 @@ fn one_failure_is_found_among_floods() {
         "no Xid (none), a version not found, and no exitcode yet ",
         "Traceback (most recent call last):\n  File \"a.py\", line 1, in f\nTimeoutError: again\n",
     ];
-    for flood in floods.map(|line| line.repeat(1_500_000 / line.len())) {
+    for flood in floods.map(|line| line.repeat(10 * FAR / line.len())) {
         let diagnosis = diagnose(format!("{flood}\n{FAILURE}{flood}"));
         let first = &diagnosis.findings[0];
         assert!(first.cause == "device.ordinal-out-of-range" && first.confidence >= Confidence::Likely, "{first:?}");
@@ -96,14 +279,14 @@ fn one_failure_is_found_among_floods() {
 }
 
 #[test]
-fn repeats_that_were_not_counted_are_owned_up_to() {
-    let traceback = format!("Traceback (most recent call last):\n  File \"a.py\", line 1, in f\n{FAILURE}");
-    assert_eq!(
-        diagnose(traceback.repeat(40_000)).notes,
-        ["log repeats itself so often that not every repeat was counted."]
-    );
-    let few = diagnose(traceback.repeat(100));
-    assert_eq!((few.failures[0].count, few.notes.len()), (100, 0));
+fn past_the_repeats_that_are_counted_a_new_rank_and_a_new_code_are_still_read() {
+    let xid =
+        |rank, code| format!("[rank{rank}]: NVRM: Xid (PCI:0000:3b:00): {code}, pid=1, name={}\n", "-".repeat(30_000));
+    let repeats = |count| xid(0, 13).repeat(count);
+    let diagnosis = diagnose([repeats(600), xid(700, 13), repeats(9), xid(0, 48), repeats(9)].concat());
+    assert!(diagnosis.findings.iter().any(|it| it.cause == "device.hardware-fault"));
+    assert!(diagnosis.failures.iter().any(|it| it.ranks.contains(&700)));
+    assert_eq!(diagnosis.notes, ["log repeats itself so often that not every repeat was counted."]);
 }
 
 #[test]

@@ -69,7 +69,7 @@ fn outputs(log: &str) -> Vec<String> {
         let mut reader = ExcerptReader::new([].into());
         reader.feed(log.as_bytes());
         let (logs, hosts) = ([("log", &reader.finish())], analyzer.take_hosts());
-        let draft = Draft::new(&analyzer, &logs, &hosts, &Answers::new(), &diagnosis);
+        let draft = Draft::new(&analyzer, None, &logs, &hosts, &Answers::new(), &diagnosis);
         [
             all,
             vec![share::bug_report(&diagnosis, &logs, |_| Vec::new())],

@@ -92,6 +92,11 @@ impl Block {
         self.owned.contains(&line)
     }
 
+    /// Where in the text the lines start that it owns.
+    pub fn first_owned(&self) -> usize {
+        self.starts.get(self.owned.start).copied().unwrap_or(self.text.len())
+    }
+
     /// The index of the line that holds a byte of the text.
     pub fn line_at(&self, offset: usize) -> usize {
         self.starts.partition_point(|start| *start <= offset).saturating_sub(1)

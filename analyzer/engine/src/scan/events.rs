@@ -1,5 +1,7 @@
 //! Groups a block's tracebacks and hits into events: one traceback, with those chained to it and the lines around it.
 
+use std::ops::Range;
+
 use gputriage_knowledge::Role;
 use gputriage_read::{Kind, Line, Stream};
 
@@ -90,6 +92,28 @@ pub fn group<'h>(block: &Block, hits: &'h [Hit]) -> Vec<Event<'h>> {
     events.append(&mut complaints(block, hits, &events));
     events.sort_by_key(|event| event.start);
     events
+}
+
+/// The parts of the text, in order, outside of which no fact's hit can become part of an event.
+pub fn stretches(block: &Block, hits: &[Hit]) -> Vec<Range<usize>> {
+    // For each line, how many more lines of text an event there can take in.
+    let reach = |line: &Line| (!matches!(line.kind, Kind::Text | Kind::Source | Kind::Gap)).then_some(TRACEBACK_GAP);
+    let mut reaches: Vec<Option<usize>> = block.lines.iter().map(reach).collect();
+    for hit in hits.iter().filter(|hit| hit.role.is_event()) {
+        let reach = Some(if matches!(hit.role, Role::Warning | Role::Harmless) { 0 } else { TRACEBACK_GAP });
+        reaches[hit.line..=block.line_at(hit.span.end - 1)].iter_mut().for_each(|it| *it = reach.max(*it));
+    }
+    let (mut stretches, mut left) = (Vec::new(), None);
+    for (index, line) in block.lines.iter().enumerate() {
+        left = match (left, line.kind) {
+            (Some(1..), Kind::Source) => Some(TRACEBACK_GAP),
+            (Some(lines), _) if !line.text.is_empty() => usize::checked_sub(lines, 1),
+            (left, _) => left,
+        }
+        .max(reaches[index]);
+        stretches.extend(left.map(|_| block.span(index)));
+    }
+    stretches
 }
 
 /// An event for each line outside the others that its logger or its own words call an error.

@@ -1,19 +1,21 @@
 //! Finds where the signatures match: a literal filter first, then each regex only near its literals.
 
-use std::{ops::Range, sync::OnceLock};
+use std::{collections::BTreeMap, ops::Range, sync::OnceLock};
 
 use gputriage_knowledge::{
-    Model, Role, pattern,
+    Model, Role, Signature, pattern,
     pattern::{Regex, group},
 };
 use gputriage_read::Kind;
 use gputriage_sift::{Filter, PADDING, Strings};
 
-use super::block::Block;
+use super::{block::Block, events};
 
 /// How near a harmless message an error must be for `overrides` to cancel it.
 const CANCEL_REACH: usize = 600;
-const LOOK_AHEAD: usize = 8;
+/// Of a fact that is all over a block, so many places at its start are searched.
+const FIRST_WINDOWS: usize = 64;
+const LOOK_AHEAD: usize = PADDING.len();
 
 pub struct Hit {
     pub signature: usize,
@@ -24,25 +26,30 @@ pub struct Hit {
     pub captures: Vec<(String, String)>,
 }
 
-type LiteralFilter = Filter<8, 1>;
+type LongFilter = Filter<8, 1>;
+type ShortFilter = Filter<3, 1>;
+/// For each of a filter's strings, the signature and the index among its literals.
+type Owners = Vec<(usize, usize)>;
 
 pub struct Matcher {
-    filter: LiteralFilter,
-    /// For each of the filter's strings, the signature and the index among its literals.
-    owners: Vec<(usize, usize)>,
-    /// Each pattern is compiled when its literal first occurs.
+    long: (LongFilter, Owners),
+    short: (ShortFilter, Owners),
+    /// Each pattern is compiled when all of its fixed strings first occur.
     regexes: Vec<Vec<OnceLock<Option<Box<Regex>>>>>,
 }
 
 impl Matcher {
     pub fn new(model: &Model) -> Matcher {
-        let (mut strings, mut owners) = (Strings::default(), Vec::new());
+        let (mut long, mut short): ((Strings, Owners), (Strings, Owners)) = Default::default();
         for (index, signature) in model.signatures.iter().enumerate() {
-            signature.literals.iter().for_each(|literal| strings.push(literal.text.as_bytes()));
-            owners.extend((0..signature.literals.len()).map(|literal| (index, literal)));
+            for (at, literal) in signature.literals.iter().enumerate() {
+                let (strings, owners) = if literal.text.len() >= LongFilter::SHORTEST { &mut long } else { &mut short };
+                strings.push(literal.text.as_bytes());
+                owners.push((index, at));
+            }
         }
         let regexes = model.signatures.iter().map(|it| it.patterns.iter().map(|_| OnceLock::new()).collect()).collect();
-        Matcher { filter: LiteralFilter::new(strings), owners, regexes }
+        Matcher { long: (Filter::new(long.0), long.1), short: (Filter::new(short.0), short.1), regexes }
     }
 
     /// One of a signature's patterns. One that is too big to compile is left out, and fails its examples.
@@ -53,33 +60,71 @@ impl Matcher {
 
     /// The hits that count, in the order of the text.
     pub(super) fn find(&self, model: &Model, block: &Block) -> Vec<Hit> {
-        let mut hits = Vec::new();
-        for windows in self.windows(model, &block.text).chunk_by(|a, b| a.signature == b.signature) {
-            let signature = windows[0].signature;
-            let mut own: Vec<Hit> = Vec::new();
-            for window in windows {
-                if let Some(regex) = self.regex(model, signature, window.pattern) {
-                    search(regex, model.signatures[signature].role, block, window, &mut own);
-                }
-            }
-            // Alternatives of one signature that match the same words are one hit, with all of their captures.
-            own.sort_by_key(|hit| hit.span.start);
-            own.dedup_by(|later, first| {
-                let same = later.span.start < first.span.end;
-                if same {
-                    first.captures.append(&mut later.captures);
-                }
-                same
+        let fold = |byte: u8| if byte == b'\n' { b' ' } else { byte.to_ascii_lowercase() };
+        let mut folded: Vec<u8> = block.text.bytes().map(fold).collect();
+        folded.extend(PADDING);
+        let (frequent, others): (Vec<_>, Vec<_>) =
+            self.windows(model, &folded).into_iter().partition(|(signature, windows)| {
+                windows.len() > 2 * FIRST_WINDOWS && says_one_thing(&model.signatures[*signature])
             });
-            let in_source = |offset| block.lines[block.line_at(offset)].kind == Kind::Source;
-            own.retain(|hit| match model.signatures[signature].role {
-                Role::Fact | Role::Hint => !block.is_advice(&hit.span),
-                _ => !(in_source(hit.span.start) && in_source(hit.span.end - 1)),
-            });
-            hits.append(&mut own);
+        let search = |windows| self.search(model, block, &folded, windows);
+        let mut hits: Vec<Hit> = others.into_iter().flat_map(|(_, windows)| search(windows)).collect();
+
+        // Every line of a training log has such facts. Only the first of each counts, and those that a failure has.
+        let stretches = if frequent.is_empty() { Vec::new() } else { events::stretches(block, &hits) };
+        for (_, windows) in frequent {
+            let is_in_a_stretch = |it: &Window| {
+                let next = stretches.partition_point(|stretch| stretch.end <= it.span.start);
+                stretches.get(next).is_some_and(|stretch| stretch.start < it.literal_end)
+            };
+            let mut ends: Vec<usize> =
+                windows.iter().map(|it| it.literal_end).filter(|end| *end > block.first_owned()).collect();
+            let last = if ends.len() > FIRST_WINDOWS { *ends.select_nth_unstable(FIRST_WINDOWS).1 } else { usize::MAX };
+            let some =
+                search(windows.iter().filter(|it| it.literal_end <= last || is_in_a_stretch(it)).cloned().collect());
+            let early = some.iter().filter(|hit| block.owns(hit.line) && hit.span.end <= last).count();
+            hits.extend(if early >= FIRST_WINDOWS / 8 { some } else { search(windows) });
         }
         hits.sort_by_key(|hit| (hit.span.start, hit.signature));
         cancel(model, hits)
+    }
+
+    /// The hits of the one signature that the windows are for.
+    fn search(&self, model: &Model, block: &Block, folded: &[u8], mut windows: Vec<Window>) -> Vec<Hit> {
+        windows.sort_by_key(|it| (it.pattern, it.span.start));
+        windows.dedup_by(|next, last| {
+            let joins = next.pattern == last.pattern && next.span.start <= last.span.end;
+            if joins {
+                last.span.end = last.span.end.max(next.span.end);
+            }
+            joins
+        });
+        let mut hits: Vec<Hit> = Vec::new();
+        for window in windows {
+            let (signature, near) =
+                (&model.signatures[window.signature], &folded[window.span.start..window.span.end + LOOK_AHEAD]);
+            let is_there = |text: &String| memchr::memmem::find(near, text.as_bytes()).is_some();
+            if signature.needs[window.pattern].iter().all(|need| need.iter().any(is_there))
+                && let Some(regex) = self.regex(model, window.signature, window.pattern)
+            {
+                search(regex, signature.role, block, &window, &mut hits);
+            }
+        }
+        // Alternatives of one signature that match the same words are one hit, with all of their captures.
+        hits.sort_by_key(|hit| hit.span.start);
+        hits.dedup_by(|later, first| {
+            let same = later.span.start < first.span.end;
+            if same {
+                first.captures.append(&mut later.captures);
+            }
+            same
+        });
+        let in_source = |offset| block.lines[block.line_at(offset)].kind == Kind::Source;
+        hits.retain(|hit| match hit.role {
+            Role::Fact | Role::Hint => !block.is_advice(&hit.span),
+            _ => !(in_source(hit.span.start) && in_source(hit.span.end - 1)),
+        });
+        hits
     }
 
     /// Which of a signature's patterns match somewhere in the block.
@@ -89,46 +134,50 @@ impl Matcher {
         (0..model.signatures[signature].patterns.len()).filter(matches).collect()
     }
 
-    /// The stretches of text in which a pattern can match, by signature and pattern.
-    fn windows(&self, model: &Model, text: &str) -> Vec<Window> {
-        let fold = |byte: u8| if byte == b'\n' { b' ' } else { byte.to_ascii_lowercase() };
-        let mut folded: Vec<u8> = text.bytes().map(fold).collect();
-        folded.extend(PADDING);
-        let mut windows = Vec::new();
-        self.filter.find(&folded, &mut |index, end| {
-            let (signature, literal) = self.owners[index];
+    /// The stretches of a padded text in which a pattern can match, by signature.
+    fn windows(&self, model: &Model, folded: &[u8]) -> BTreeMap<usize, Vec<Window>> {
+        let mut windows: BTreeMap<usize, Vec<Window>> = BTreeMap::new();
+        let mut add = |(signature, literal): (usize, usize), end: usize| {
             let literal = &model.signatures[signature].literals[literal];
             let (pattern, (before, after)) = (literal.pattern, literal.reach);
-            windows.push(Window { signature, pattern, span: end.saturating_sub(before)..text.len().min(end + after) });
-        });
-        windows.sort_by_key(|it| (it.signature, it.pattern, it.span.start));
-        windows.dedup_by(|next, last| {
-            let joins =
-                (next.signature, next.pattern) == (last.signature, last.pattern) && next.span.start <= last.span.end;
-            if joins {
-                last.span.end = last.span.end.max(next.span.end);
-            }
-            joins
-        });
+            let span = end.saturating_sub(before)..(folded.len() - PADDING.len()).min(end + after);
+            windows.entry(signature).or_default().push(Window { signature, pattern, literal_end: end, span });
+        };
+        self.long.0.find(folded, &mut |index, end| add(self.long.1[index], end));
+        self.short.0.find(folded, &mut |index, end| add(self.short.1[index], end));
         windows
     }
 }
 
+#[derive(Clone)]
 struct Window {
     signature: usize,
     pattern: usize,
+    literal_end: usize,
     span: Range<usize>,
+}
+
+/// Whether it is a fact or a hint of which every match says the same, and changes no other match.
+fn says_one_thing(signature: &Signature) -> bool {
+    let has_groups = signature.patterns.iter().any(|pattern| pattern.contains("(?<") || pattern.contains("(?P<"));
+    matches!(signature.role, Role::Fact | Role::Hint) && !has_groups && signature.overrides.is_empty()
 }
 
 fn search(regex: &Regex, role: Role, block: &Block, window: &Window, hits: &mut Vec<Hit>) {
     // The search must see a little further, or the end of the window would pass for the end of a word or a line.
     let text = &block.text.as_bytes()[..block.text.len().min(window.span.end + LOOK_AHEAD)];
     let mut from = window.span.start;
-    while let Some(groups) = (from < window.span.end).then(|| regex.captures_at(text, from)).flatten() {
-        let found = groups.get_match();
-        from = found.end().max(from + 1);
+    let has_groups = regex.capture_names().any(|name| name.is_some());
+    let next = |from| {
+        if !has_groups {
+            return Some((regex.find_at(text, from)?, Vec::new()));
+        }
+        let groups = regex.captures_at(text, from)?;
         let named = regex.capture_names().flatten().filter_map(|name| Some((name, group(&groups, name)?)));
-        let captures = named.map(|(name, value)| (name.to_owned(), value.replace('\n', " "))).collect();
+        Some((groups.get_match(), named.map(|(name, value)| (name.to_owned(), value.replace('\n', " "))).collect()))
+    };
+    while let Some((found, captures)) = (from < window.span.end).then(|| next(from)).flatten() {
+        from = found.end().max(from + 1);
         // A pattern may begin or end with the white space around its words.
         let start = found.end() - found.as_bytes().trim_ascii_start().len();
         let span = start..start + found.as_bytes().trim_ascii().len();

@@ -12,13 +12,16 @@ mod failure;
 mod matcher;
 mod origin;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
 
 pub use failure::{Failure, Symptom};
 pub use matcher::{Hit, Matcher};
 
 use gputriage_knowledge::Role;
-use gputriage_read::{Dated, Day, Line, Reader, Sieve};
+use gputriage_read::{Dated, Day, Line, Reader, Sieve, Worth};
 
 use crate::{
     Knowledge,
@@ -47,6 +50,7 @@ pub struct Scan {
     pub traces: Traces,
     folded: BTreeMap<String, usize>,
     blocks: Blocks,
+    listed: dumps::Listed,
     watch: Watch,
 }
 
@@ -75,6 +79,7 @@ impl Scan {
         let block = self.blocks.finish(input);
         self.scan(knowledge, &block);
         self.traces.end_input(&mut self.facts);
+        self.listed = dumps::Listed::default();
         self.watch = Watch::default();
     }
 
@@ -106,13 +111,14 @@ impl Scan {
     fn scan(&mut self, knowledge: &Knowledge, block: &Block) {
         let hits = knowledge.matcher().find(knowledge.model(), block);
         for hit in hits.iter().filter(|hit| block.owns(hit.line)) {
-            if !hit.role.is_event() {
+            let is_told = hit.captures.is_empty() && self.seen.contains_key(&hit.signature);
+            if !hit.role.is_event() && !is_told {
                 let symptom = Symptom::new(block, hit);
                 self.facts.extend(symptom.facts(knowledge));
                 self.seen.entry(hit.signature).or_insert(symptom.quote);
             }
         }
-        dumps::read(knowledge, block, &mut self.facts);
+        dumps::read(knowledge, block, &mut self.listed, &mut self.facts);
         self.traces.read(block, &hits);
         let events = events::group(block, &hits);
         let mut is_told = vec![false; block.lines.len()];
@@ -150,6 +156,21 @@ impl Scan {
         self.folded.insert(key, index);
         index
     }
+}
+
+/// A sieve that tries lines with this knowledge.
+pub fn sieve(knowledge: &Arc<Knowledge>) -> Sieve {
+    let own = knowledge.clone();
+    let trial = move |line: &[u8]| {
+        let scan = Scan::of(&own, &String::from_utf8_lossy(line));
+        let is_remark = |failure: &Failure| {
+            let is_mild = |it: &Symptom| !it.role.is_event() || matches!(it.role, Role::Warning | Role::Harmless);
+            !failure.traced && failure.exception.is_none() && failure.symptoms.iter().all(is_mild)
+        };
+        let worths = scan.failures.iter().map(|it| if is_remark(it) { Worth::Remark } else { Worth::Failure });
+        if scan.traces.is_empty() { worths.max().unwrap_or(Worth::Nothing) } else { Worth::Failure }
+    };
+    Sieve::new(&knowledge.lexicon, Box::new(trial))
 }
 
 /// Which of a signature's patterns match in a small log, once it is cleaned.

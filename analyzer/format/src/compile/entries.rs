@@ -120,12 +120,13 @@ impl<'a> Scope<'a> {
         }
         reader.require(&span, !patterns.is_empty(), "a signature needs a `pattern`, or to be `like` another")?;
         let pattern_span = entry.pattern.as_ref().map_or(span.clone(), Spanned::span);
-        let (mut required, mut groups) = (Vec::new(), Vec::new());
+        let (mut required, mut needs, mut groups) = (Vec::new(), Vec::new(), Vec::new());
         for (index, pattern) in patterns.iter().enumerate() {
             let hir = reader.at(&pattern_span, literals::parse(pattern))?;
             let found =
                 literals::required(&hir, index).ok_or(format!("every alternative in '{pattern}' needs a fixed string"));
             required.extend(reader.at(&pattern_span, found)?);
+            needs.push(literals::needs(&hir));
             groups.extend(literals::group_names(&hir));
         }
         for (logs, matches) in [(&entry.matches, true), (&entry.not_matches, false)] {
@@ -138,6 +139,7 @@ impl<'a> Scope<'a> {
             }));
         }
         let meaning = Meaning {
+            needs,
             means: reader.optional_template(&entry.means)?.unwrap_or_default(),
             title: reader.optional_template(&entry.title)?,
             causes: reader.links(&entry.causes, Scope::cause_id)?,

@@ -16,6 +16,7 @@ const SHORTEST: usize = 3;
 const LONGEST: usize = 24;
 /// With this many letters, fewer literals matter more than longer ones.
 const ENOUGH_LETTERS: usize = 14;
+const MOST_NEEDS: usize = 3;
 const MOST_CHOICES: usize = 8;
 /// No match reaches further than this from its literal.
 const REACH: usize = 3000;
@@ -52,6 +53,33 @@ pub fn required(hir: &Hir, index: usize) -> Option<Vec<Literal>> {
     Some(found.into_iter().map(|it| Literal { pattern: index, text: it.text, reach: it.reach }).collect())
 }
 
+/// Further sets of strings, each of which has one in every match. The pattern is not even compiled without them.
+pub fn needs(hir: &Hir) -> Vec<Vec<String>> {
+    let mut options = match hir.kind() {
+        HirKind::Capture(capture) => return needs(&capture.sub),
+        HirKind::Concat(parts) if fixed(hir).is_none() => options(parts),
+        _ => return Vec::new(),
+    };
+    options.sort_by_key(|option| rank(option));
+    // The first is what the scanner filters on.
+    let mut needs: Vec<Vec<String>> = Vec::new();
+    for option in options.into_iter().rev().filter(|option| option.iter().all(|it| it.text.len() > 1)) {
+        let implies = |need: &Vec<String>| need.iter().all(|text| option.iter().any(|it| text.contains(&it.text)));
+        if !needs.iter().any(implies) {
+            needs.push(option.into_iter().map(|it| it.text).collect());
+        }
+    }
+    needs.into_iter().skip(1).take(MOST_NEEDS).collect()
+}
+
+/// Of several fixed strings, the one with the most letters is the least likely to occur by chance.
+fn rank(option: &[Found]) -> impl Ord + use<> {
+    let letters = |literal: &Found| literal.text.bytes().filter(|byte| is_mark_letter(*byte)).count();
+    let merit = |literal: &Found| (literal.text.len() >= SHORTEST, letters(literal));
+    let (usable, fewest) = option.iter().map(merit).min().unwrap_or_default();
+    (usable, fewest.min(ENOUGH_LETTERS), Reverse(option.len()), fewest)
+}
+
 fn any_of(hir: &Hir) -> Option<Vec<Found>> {
     if let Some(text) = fixed(hir) {
         return Some(vec![literal(&text)]);
@@ -62,16 +90,7 @@ fn any_of(hir: &Hir) -> Option<Vec<Found>> {
             any_of(&repetition.sub).map(|literals| widen(literals, longest([hir]), longest([hir])))
         }
         HirKind::Alternation(branches) => branches.iter().map(any_of).collect::<Option<Vec<_>>>().map(|it| it.concat()),
-        HirKind::Concat(parts) => {
-            // Of several fixed strings, the one with the most letters is the least likely to occur by chance.
-            let letters = |literal: &Found| literal.text.bytes().filter(|byte| is_mark_letter(*byte)).count();
-            let merit = |literal: &Found| (literal.text.len() >= SHORTEST, letters(literal));
-            let rank = |option: &Vec<Found>| {
-                let (usable, fewest) = option.iter().map(merit).min().unwrap_or_default();
-                (usable, fewest.min(ENOUGH_LETTERS), Reverse(option.len()), fewest)
-            };
-            options(parts).into_iter().max_by_key(rank)
-        }
+        HirKind::Concat(parts) => options(parts).into_iter().max_by_key(|option| rank(option)),
         _ => None,
     }
 }

@@ -26,7 +26,7 @@ pub struct Traces {
 }
 
 impl Traces {
-    pub(super) fn is_empty(&self) -> bool {
+    pub(crate) fn is_empty(&self) -> bool {
         self.dumps.all.is_empty() && self.messages.all.is_empty() && self.recordings.is_empty()
     }
 

@@ -13,9 +13,11 @@ use super::block::Block;
 use crate::Knowledge;
 use crate::facts::{Facts, Observation, Origin, Strength};
 
-pub fn read(knowledge: &Knowledge, block: &Block, facts: &mut Facts) {
+pub use smi::Listed;
+
+pub fn read(knowledge: &Knowledge, block: &Block, listed: &mut Listed, facts: &mut Facts) {
     let mut dump = Dump { block, facts };
-    smi::read(&mut dump);
+    smi::read(&mut dump, listed);
     packages::read(&mut dump, knowledge);
     variables::read(&mut dump);
     commands::read(&mut dump);

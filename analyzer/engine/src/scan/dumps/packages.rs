@@ -1,10 +1,15 @@
 //! Package versions from pip, conda and uv lists, from collect_env, and, as hints, from prose.
 
+use std::collections::BTreeMap;
+
 use gputriage_knowledge::{pattern, pattern::group};
 use gputriage_model::Version;
 
 use super::{Dump, ends_with_prompt};
 use crate::Knowledge;
+
+/// What lists put before a package's name.
+const LIST_MARKS: [&str; 7] = ["", "+ ", "- ", "[pip] ", "[pip3] ", "[conda] ", "[uv] "];
 
 pub fn read(dump: &mut Dump, knowledge: &Knowledge) {
     let entry = pattern!(
@@ -12,18 +17,27 @@ pub fn read(dump: &mut Dump, knowledge: &Knowledge) {
         r"(?<build>[ =](?:py[\d.]+_)?(?:cpu|cuda)[\w.]*)?",
     );
     let (text, tables) = (&dump.block.text, tables(dump));
+    // A training log has several numbers in each line, under a few names.
+    let mut known = BTreeMap::new();
     for (start, name, joint, number) in named_numbers(text) {
-        let (name, before) = (name.to_ascii_lowercase().replace('_', "-"), dump.before(start));
+        let is_known = *known.entry(name).or_insert_with(|| knowledge.knows_package(&normal(name)));
+        let opens_a_row = |lead: &str| {
+            text[..start].strip_suffix(lead).is_some_and(|earlier| earlier.is_empty() || earlier.ends_with('\n'))
+        };
+        if !is_known && !LIST_MARKS.into_iter().any(opens_a_row) {
+            continue;
+        }
+        let (name, before) = (normal(name), dump.before(start));
         let row = dump.block.line_at(start);
         // A list has nothing before the name but its own mark, and few words after it.
         let line = &dump.block.lines[row].text;
-        let listed = ["", "+ ", "- ", "[pip] ", "[pip3] ", "[conda] ", "[uv] "].contains(&before);
+        let listed = LIST_MARKS.contains(&before);
         let firm =
             listed && line.split(' ').count() <= 5 && !line.contains(", ") && !joint.contains([':', 'v', 'V', '-']);
         // Any word can stand before a number, so a name that the knowledge lacks counts only in a list.
         let is_surely_listed =
             || firm && (joint == "==" || before.starts_with('[') || tables.iter().any(|it| it.contains(&row)));
-        if !knowledge.knows_package(&name) && !is_surely_listed() {
+        if !is_known && !is_surely_listed() {
             continue;
         }
         let Some(captures) = entry.captures(&dump.text()[number..]) else { continue };
@@ -67,6 +81,10 @@ pub fn read(dump: &mut Dump, knowledge: &Knowledge) {
     }
 }
 
+fn normal(name: &str) -> String {
+    name.to_ascii_lowercase().replace('_', "-")
+}
+
 /// Each dotted number that a word stands before: where the word starts, the word, what joins them, and the number's start.
 fn named_numbers(text: &str) -> impl Iterator<Item = (usize, &str, &str, usize)> {
     const JOINTS: [&str; 14] = [
@@ -93,7 +111,8 @@ fn named_numbers(text: &str) -> impl Iterator<Item = (usize, &str, &str, usize)>
         let number = dot - digits;
         done = dot + bytes[dot..].iter().take_while(|byte| byte.is_ascii_digit() || **byte == b'.').count();
         let ends_with = |joint: &&str| {
-            number.checked_sub(joint.len()).is_some_and(|at| bytes[at..number].eq_ignore_ascii_case(joint.as_bytes()))
+            let mut pairs = joint.bytes().rev().zip(bytes[..number].iter().rev());
+            joint.len() <= number && pairs.all(|(wanted, byte)| wanted == byte.to_ascii_lowercase())
         };
         let end = number - JOINTS.into_iter().find(ends_with)?.len();
         let length = bytes[..end]

@@ -10,29 +10,32 @@ use gputriage_model::Value;
 
 use super::Dump;
 
-pub fn read(dump: &mut Dump) {
-    if dump.mentions(&[":00.0"]) {
-        table(dump);
-    }
-    if dump.mentions(&["GPU 0: "]) {
-        list(dump);
-    }
+/// Which forms an input has shown its GPUs in. A second table or list is the same machine later, or another machine.
+#[derive(Default)]
+pub struct Listed {
+    in_table: bool,
+    in_list: bool,
 }
 
-fn table(dump: &mut Dump) {
+pub fn read(dump: &mut Dump, listed: &mut Listed) {
+    listed.in_table = listed.in_table || (dump.mentions(&[":00.0"]) && table(dump));
+    listed.in_list = listed.in_list || (dump.mentions(&["GPU 0: "]) && list(dump));
+}
+
+/// Returns whether this block has all that it takes of one.
+fn table(dump: &mut Dump) -> bool {
     let row = pattern!(
         r"\b(?<index>\d{1,2}) (?<name>[A-Z][^|\n]{1,40}?) (?:On|Off|WDDM|TCC|N/A) ?\| [0-9A-Fa-f]{4,8}:[0-9A-Fa-f]{2}:00\.0",
         r"(?:(?<status>[^=+]{0,120}?)(?<used>\d+)MiB / (?<total>\d+)MiB ?\| \S+ (?<mode>[A-Z][\w. ]+?) \|(?<mig>[| ]+Enabled)?)?",
     );
     let mut rows: Vec<Captures> = Vec::new();
     for captures in row.captures_iter(dump.text()) {
-        // A second table is the same machine later, or another machine.
         if rows.iter().any(|earlier| group(earlier, "index") == group(&captures, "index")) {
             break;
         }
         rows.push(captures);
     }
-    let (Some(first), Some(last)) = (rows.first(), rows.last()) else { return };
+    let (Some(first), Some(last)) = (rows.first(), rows.last()) else { return false };
     let span = |row: &Captures, name| row.name(name).map_or(row.get_match().range(), |it| it.range());
     let number = |row: &Captures, name| group(row, name).and_then(|digits| digits.parse::<u64>().ok());
 
@@ -65,9 +68,10 @@ fn table(dump: &mut Dump) {
     if let Some(row) = rows.iter().find(|row| group(row, "status").is_some_and(|it| it.matches("ERR!").count() > 1)) {
         dump.add("gpu.faulty", true, false, span(row, "status"));
     }
+    dump.block.owns(dump.block.line_at(last.get_match().end() - 1))
 }
 
-fn list(dump: &mut Dump) {
+fn list(dump: &mut Dump) -> bool {
     let entry = pattern!(
         r"\bGPU (?<index>\d{1,2}): (?<name>(?:NVIDIA|GeForce|Tesla|Quadro|TITAN|GRID|A\d+)[\w-]*(?: (?:[A-Z0-9][\w-]*))*?)(?: \(UUID|$| GPU \d+:| Nvidia driver)"
     );
@@ -84,6 +88,7 @@ fn list(dump: &mut Dump) {
     if let (Some(first), Some(last)) = (found.first(), found.last()) {
         add_gpus(dump, first.0, first.1.clone(), found.len(), true, last.1.clone());
     }
+    found.last().is_some_and(|(_, name)| dump.block.owns(dump.block.line_at(name.start)))
 }
 
 fn add_gpus(dump: &mut Dump, name: &str, name_span: Range<usize>, count: usize, whole: bool, last: Range<usize>) {
