@@ -283,7 +283,7 @@ fn past_the_repeats_that_are_counted_a_new_rank_and_a_new_code_are_still_read() 
     let xid =
         |rank, code| format!("[rank{rank}]: NVRM: Xid (PCI:0000:3b:00): {code}, pid=1, name={}\n", "-".repeat(30_000));
     let repeats = |count| xid(0, 13).repeat(count);
-    let diagnosis = diagnose([repeats(600), xid(700, 13), repeats(9), xid(0, 48), repeats(9)].concat());
+    let diagnosis = diagnose([repeats(300), xid(700, 13), repeats(9), xid(0, 48), repeats(9)].concat());
     assert!(diagnosis.findings.iter().any(|it| it.cause == "device.hardware-fault"));
     assert!(diagnosis.failures.iter().any(|it| it.ranks.contains(&700)));
     assert_eq!(diagnosis.notes, ["log repeats itself so often that not every repeat was counted."]);

@@ -141,7 +141,13 @@ impl Matcher {
             let literal = &model.signatures[signature].literals[literal];
             let (pattern, (before, after)) = (literal.pattern, literal.reach);
             let span = end.saturating_sub(before)..(folded.len() - PADDING.len()).min(end + after);
-            windows.entry(signature).or_default().push(Window { signature, pattern, literal_end: end, span });
+            let own = windows.entry(signature).or_default();
+            // Joining a message's windows at once saves memory in a flood. Those of a fact are chosen from first.
+            let joins = |it: &&mut Window| it.pattern == pattern && it.span.contains(&span.start);
+            match own.iter_mut().rev().take(8).find(joins).filter(|_| model.signatures[signature].role.is_event()) {
+                Some(last) => last.span.end = last.span.end.max(span.end),
+                None => own.push(Window { signature, pattern, literal_end: end, span }),
+            }
         };
         self.long.0.find(folded, &mut |index, end| add(self.long.1[index], end));
         self.short.0.find(folded, &mut |index, end| add(self.short.1[index], end));

@@ -33,12 +33,14 @@ const DOCUMENT: Margins = (KIB, gputriage_document::MAX_BYTES as u64);
 
 /// The bytes that may be read for lines that are only new, for a failure's repeats, and then for those of further ranks.
 const NEW_BUDGET: u64 = 1024 * KIB;
-const REPEAT_BUDGET: u64 = 16 * 1024 * KIB;
+const REPEAT_BUDGET: u64 = 8 * 1024 * KIB;
 const RANK_BUDGET: u64 = 16 * 1024 * KIB;
+/// Making a failure of a short line costs as much as reading this.
+const FAILURE_BYTES: u64 = KIB / 2;
 /// What a mark may cost in new lines that are no failure: it has them read, and a message's then has them only tried.
 const DETAIL_BUDGET: u64 = 16 * KIB;
 const MESSAGE_BUDGET: u64 = 128 * KIB;
-/// A mark is given up after so many different failures.
+/// A mark is given up after so many different failures. A long line counts once for each KiB.
 const MOST_FAILURES: u32 = 1024;
 /// So many repeats of a warning are all read.
 const COUNTED_REMARKS: u32 = 512;
@@ -209,7 +211,7 @@ impl Chooser {
             let added = margins.map_or(0, |margins| self.read(text, &place, sign, worth, margins));
             // While every new line is read, trying one costs little more.
             let idle_bytes = if is_read_anyway { added / 16 } else { added + text.len() as u64 };
-            marks.iter().for_each(|mark| self.charge(*mark, worth, idle_bytes));
+            marks.iter().for_each(|mark| self.charge(*mark, worth, text.len(), idle_bytes));
             // Text that never repeats must leave room for the failures.
             let room = if worth == Worth::Nothing { MOST_MARKED / 2 } else { MOST_MARKED };
             if self.marked.len() < room + if sign >= Sign::Report { MOST_MARKED } else { 0 } {
@@ -261,7 +263,7 @@ impl Chooser {
         }
     }
 
-    /// Returns how many bytes that adds.
+    /// Returns what that costs, in bytes.
     fn read(&mut self, text: &[u8], place: &Range<u64>, sign: Sign, worth: Worth, margins: Margins) -> u64 {
         if worth == Worth::Failure {
             self.followed.start(text, place.end);
@@ -271,7 +273,8 @@ impl Chooser {
             Sign::Document => DOCUMENT,
             _ => margins,
         };
-        self.wanted.add(place, margins)
+        let is_frame = || memchr::memmem::find(text, b"\", line ").is_some();
+        self.wanted.add(place, margins).max(if worth == Worth::Failure && !is_frame() { FAILURE_BYTES } else { 0 })
     }
 
     /// Reads a line that says something new of a node. Returns whether it names one.
@@ -287,12 +290,12 @@ impl Chooser {
         self.lexicon.marks().1[mark].sign
     }
 
-    fn charge(&mut self, mark: usize, worth: Worth, bytes: u64) {
+    fn charge(&mut self, mark: usize, worth: Worth, length: usize, bytes: u64) {
         let (sign, cost) = (self.sign(mark), &mut self.costs[mark]);
         if worth == Worth::Nothing {
             cost.idle_bytes += bytes
         } else {
-            cost.failures += 1
+            cost.failures += 1 + length as u32 / 1024
         }
         let is_spent = cost.failures > MOST_FAILURES
             || cost.idle_bytes > if sign == Sign::Detail { DETAIL_BUDGET } else { MESSAGE_BUDGET };

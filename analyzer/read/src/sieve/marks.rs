@@ -109,7 +109,11 @@ pub fn marks(model: &Model) -> (Marks, Vec<Mark>) {
             // Each of the shortest costs a pass of its own, which only a message is worth.
             match mark.len() {
                 SELDOM_BY_CHANCE.. => add(Needle::Letters(mark), Spelling::Any, sign),
-                Marks::SHORTEST.. if sign != Sign::Detail => add(Needle::Letters(mark), Spelling::Any, sign),
+                // The letters alone find it damaged, and are soon given up where chance spells them.
+                Marks::SHORTEST.. if sign != Sign::Detail => {
+                    add(Needle::Letters(mark.clone()), Spelling::Any, Sign::Detail);
+                    add(Needle::Letters(mark), Spelling::InAnyCase(text.to_owned()), sign);
+                }
                 ..Marks::SHORTEST if sign == Sign::Detail => {}
                 0 => add(Needle::Verbatim(text.into()), Spelling::Any, sign),
                 _ => add(Needle::Letters(mark), Spelling::InAnyCase(text.to_owned()), sign),
