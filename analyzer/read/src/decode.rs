@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use encoding_rs::{Encoding, UTF_8};
+use encoding_rs::{Encoding, UTF_8, UTF_16LE};
 use flate2::write::MultiGzDecoder;
 
 type Out<'a> = &'a mut dyn FnMut(&[u8]);
@@ -10,8 +10,6 @@ type Out<'a> = &'a mut dyn FnMut(&[u8]);
 /// A packed file may expand to this, plus so many times its own size. Logs shrink some ten times.
 pub const FREE_EXPANSION: u64 = 2 << 30;
 pub const MOST_RATIO: u64 = 100;
-/// The sieve copies the start of each chunk, so a chunk should be large.
-const BUFFER_BYTES: usize = 1024 * 1024;
 
 /// How unpacking ended.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -62,7 +60,11 @@ impl Decoder {
 enum Text {
     Unknown(Head<3>),
     Utf8,
-    Utf16 { decoder: encoding_rs::Decoder, buffer: Vec<u8> },
+    /// An `encoding_rs::Decoder` would bring the tables of every other encoding, a tenth of the page's first load.
+    Utf16 {
+        unit: fn([u8; 2]) -> u16,
+        pending: Vec<u8>,
+    },
 }
 
 impl Default for Text {
@@ -72,7 +74,7 @@ impl Default for Text {
 }
 
 impl Text {
-    fn decode(&mut self, mut bytes: &[u8], is_last: bool, out: Out) {
+    fn decode(&mut self, bytes: &[u8], is_last: bool, out: Out) {
         match self {
             Text::Unknown(head) => {
                 let Some((head, rest)) = head.fill(bytes).or_else(|| is_last.then(|| (head.take(), &[][..]))) else {
@@ -82,20 +84,23 @@ impl Text {
                 *self = if encoding == UTF_8 {
                     Text::Utf8
                 } else {
-                    Text::Utf16 { decoder: encoding.new_decoder_without_bom_handling(), buffer: vec![0; BUFFER_BYTES] }
+                    let unit = if encoding == UTF_16LE { u16::from_le_bytes } else { u16::from_be_bytes };
+                    Text::Utf16 { unit, pending: Vec::new() }
                 };
                 self.decode(&head[mark..], false, out);
                 self.decode(rest, is_last, out);
             }
             Text::Utf8 => out(bytes),
-            Text::Utf16 { decoder, buffer } => loop {
-                let (result, read, written, _) = decoder.decode_to_utf8(bytes, buffer, is_last);
-                out(&buffer[..written]);
-                if result == encoding_rs::CoderResult::InputEmpty {
-                    return;
-                }
-                bytes = &bytes[read..];
-            },
+            Text::Utf16 { unit, pending } => {
+                pending.extend_from_slice(bytes);
+                let mut units: Vec<u16> = pending.as_chunks().0.iter().copied().map(*unit).collect();
+                // A chunk can end between the halves of a surrogate pair.
+                units.pop_if(|last| !is_last && (0xd800..0xdc00).contains(last));
+                pending.drain(..2 * units.len());
+                let mut text = vec![0; 3 * units.len()];
+                let written = encoding_rs::mem::convert_utf16_to_utf8(&units, &mut text);
+                out(&text[..written]);
+            }
         }
     }
 }
@@ -176,6 +181,20 @@ mod tests {
         stage.feed(&packed.finish().expect("memory takes any bytes"), &mut |plain| length += plain.len());
         let ending = stage.finish(&mut |plain| length += plain.len());
         (length, ending)
+    }
+
+    #[test]
+    fn utf16_of_either_order_is_read_wherever_the_chunks_end() {
+        let text = "設備 🔥 ok\n";
+        for order in [u16::to_le_bytes, u16::to_be_bytes] {
+            let bytes: Vec<u8> = [0xfeff].into_iter().chain(text.encode_utf16()).flat_map(order).collect();
+            for size in 1..=bytes.len() {
+                let (mut decoder, mut plain) = (Decoder::default(), Vec::new());
+                bytes.chunks(size).for_each(|chunk| decoder.feed(chunk, &mut |part| plain.extend_from_slice(part)));
+                decoder.finish(&mut |part| plain.extend_from_slice(part));
+                assert_eq!(plain, text.as_bytes());
+            }
+        }
     }
 
     #[test]
