@@ -12,6 +12,7 @@ pub const fn is_mark_letter(byte: u8) -> bool {
 
 /// The first six letters are digits too. Line ends are kept, and the first byte of each character from Chinese on, which
 /// leaves out those that draw bars.
+#[cfg(not(target_feature = "simd128"))]
 const fn is_shape_letter(byte: u8) -> bool {
     matches!(byte.to_ascii_lowercase(), b'g'..=b'z' | b'\n' | b'\r' | FIRST_WIDE..)
 }
