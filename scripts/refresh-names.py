@@ -132,7 +132,9 @@ class Release:
     # What can be imported, and what a package's own file mentions, perhaps only to say that it has gone.
     names: set[str]
     doubtful: set[str]
-    # Modules that take names with a star from something that could not be read.
+    # What a module has without a star, which also brings the helpers of the other.
+    explicit: set[str]
+    # Modules that take names with a star from compiled code or another package.
     opaque: set[str]
     uses: Counter[str]
 
@@ -146,23 +148,23 @@ class Release:
         for name, fields in json.loads(gzip.decompress(file.read_bytes())):
             for key, value in fields.items():
                 modules[name][key].update(value)
-        release = Release(set(modules), set(), set(modules), set(), set(), Counter())
+        release = Release(set(modules), set(), set(modules), set(), set(), set(), Counter())
         for name, own in list(modules.items()):
             reached, waiting = set(), [name]
             while waiting:
                 reached.add(current := waiting.pop())
                 waiting += modules[current]["stars"] - reached if current in release.modules else []
-            if not reached <= release.modules:
+            if any("._" in it or it.split(".")[0] != root for it in reached - release.modules):
                 release.opaque.add(name)
             starred = [modules[it] for it in reached & release.modules - {name}]
-            release.names.update(f"{name}.{it}" for it in own["defines"] | own["imports"])
+            release.explicit.update(f"{name}.{it}" for it in own["defines"] | own["imports"])
             release.names.update(
                 f"{name}.{it}" for other in starred for it in other["defines"] | other["imports"] if it[0] != "_"
             )
             release.doubtful.update(f"{name}.{it}" for it in own["mentions"])
             release.folders.update(parents(name))
             release.uses.update(own["uses"])
-        release.names |= release.folders
+        release.names |= release.folders | release.explicit
         release.modules |= release.folders
         return release
 
@@ -185,6 +187,7 @@ class History:
     def read(cache: Path, root: str, addresses: dict[str, str]) -> "History":
         history = History({}, {}, set(), Counter(), {})
         seen: set[str] = set()
+        modules: set[str] = set()
         before: Release | None = None
         for series, address in addresses.items():
             release = Release.read(cache, address, root)
@@ -204,6 +207,7 @@ class History:
                 history.added.update(dict.fromkeys(new, series))
                 history.removed.update(dict.fromkeys(gone, series))
             fresh = now - seen
+            modules |= release.modules
             seen |= now
             history.public.update(it for it in fresh if is_public(it, release))
             uses: Counter[str] = Counter()
@@ -214,9 +218,8 @@ class History:
             history.foreign_uses.update({it: None for it in uses if it.split(".")[0] != root})
             before = release
         # Such a name may still be served by a `__getattr__`.
-        history.removed = {
-            name: it for name, it in history.removed.items() if not before or name not in before.doubtful
-        }
+        served = before.doubtful - modules if before else set()
+        history.removed = {name: it for name, it in history.removed.items() if name not in served}
         return history
 
 
@@ -224,7 +227,9 @@ def is_public(name: str, release: Release) -> bool:
     """A module near the top, or what the package itself or one of its first folders offers."""
     if "._" in name:
         return False
-    return name.count(".") <= 2 and (name in release.modules or parents(name)[-1] in release.folders)
+    return name.count(".") <= 2 and (
+        name in release.modules or name in release.explicit and parents(name)[-1] in release.folders
+    )
 
 
 def table(heading: str, releases_of: dict[str, str]) -> str:
