@@ -142,6 +142,12 @@ fn credential(text: &str, words: &Vocabulary, it: &Assignment) -> Option<std::op
     if it.is_placeholder() || (is_path && (naming < Naming::Password || it.key.ends_with("PWD"))) {
         return None;
     }
+    // "Pass" and "pin" are also what advice tells people to do with an argument or a requirement.
+    let is_code = pattern!(r"\A[a-z]+(?:(?:_[a-z0-9]+){2,}\z|(?:[_-][a-z0-9]+)*(?:=[\x22']|[<>=]=?\d+\.\d))");
+    let is_verb = it.joint == Joint::Loose && it.words.len() == 1 && matches!(&*it.words[0], "pass" | "pin");
+    if (is_verb && text[..it.at.start].ends_with('`') && is_code.is_match(value.as_bytes())) || it.key == "NO_PUBKEY" {
+        return None;
+    }
     let starts_the_line = it.before.trim_matches([' ', '\t', '-']).is_empty();
     let looks_like_one = has_random_word(value, 8) && !value.contains(' ') && !is_path;
     let is_one = match (naming, it.joint) {

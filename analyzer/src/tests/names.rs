@@ -83,7 +83,7 @@ fn a_library_that_has_moved_on_is_upgraded_first() {
 fn a_name_of_the_persons_own_gets_no_cause() {
     for message in [
         "AttributeError: 'Pool' object has no attribute 'drian'",
-        "AttributeError: module 'acme' has no attribute 'fecth'",
+        "Traceback (most recent call last):\n  File \"fit.py\", line 2, in <module>\nAttributeError: module 'acme' has no attribute 'fecth'",
         "TypeError: Queue.__init__() got an unexpected keyword argument 'lazy_refill_count'",
         "ImportError: cannot import name 'fetch' from 'tools.io'",
     ] {

@@ -1,5 +1,7 @@
 //! Puts ranked causes, failures and facts into the shape in which a diagnosis shows them.
 
+use std::collections::BTreeSet;
+
 use gputriage_knowledge as format;
 use gputriage_knowledge::{Model, Package, Role};
 use gputriage_model::{Evidence, Fact, Failure, Finding, Fix, Problem, Source, UserFrame, Value, search_words};
@@ -69,13 +71,14 @@ impl Names<'_> {
         candidate: &Candidate,
         failure: Option<usize>,
     ) -> Finding {
-        let mut fixes: Vec<Fix> = Vec::new();
+        let (mut fixes, mut texts): (Vec<Fix>, BTreeSet<String>) = Default::default();
         let mut offer = |context: &Context, fix: &format::Fix| {
             let advice = context.allows(fix.when.as_ref()).then(|| context.fix(fix));
             let fix = advice.flatten().map(|(text, actions)| Fix { text, command: None, actions });
-            fixes.extend(fix.filter(|new| {
-                !fixes.iter().any(|old| old.text == new.text || (!old.actions.is_empty() && old.actions == new.actions))
-            }));
+            // The words of a fix that repeats another still stand for those behind it that have the same.
+            let repeats = |new: &Fix| !new.actions.is_empty() && fixes.iter().any(|old| old.actions == new.actions);
+            let fix = fix.filter(|new| texts.insert(new.text.clone()) && !repeats(new));
+            fixes.extend(fix);
         };
         let symptoms = most_particular_first(situation, context.symptoms);
         for symptom in &symptoms {
