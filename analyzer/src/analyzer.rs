@@ -357,6 +357,9 @@ impl Log<'_> {
         if let Some(line) = summary.unread_document {
             analyzer.notes.push(format!("{name} has too many facts blocks; those from line {line} on were not read."));
         }
+        if summary.thinned.repeats {
+            analyzer.scan.traces.note_thinning();
+        }
         if summary.thinned.words {
             analyzer.notes.push(format!(
                 "{name} has so many different lines with the words of errors that not all were read. If the failure \

@@ -89,7 +89,7 @@ fn smaller_groups_have_their_own_numbers() {
 #[test]
 fn a_log_of_several_megabytes_loses_no_rank() {
     let frames = "frame #0: c10::Error::Error(c10::SourceLocation, std::string) + 0x86 (0x7f3a9c177f86 in libc10.so)\n"
-        .repeat(25);
+        .repeat(45);
     let log: String = (0..1000).filter(|rank| *rank != 700).map(|rank| timeouts([rank]) + &frames).collect();
     assert_blames(&diagnose(log), DESYNC, &["700 -"]);
 }

@@ -95,7 +95,7 @@ fn a_rank_that_runs_saves_moves_or_crashes_is_no_suspect() {
 
 #[test]
 fn a_paste_of_several_megabytes_loses_no_rank() {
-    let outer = ["_call_impl (torch/nn/modules/module.py:1750)"; 40];
+    let outer = ["_call_impl (torch/nn/modules/module.py:1750)"; 90];
     let dump = |rank: u32, frames: &[&str]| py_spy(5000 + rank, "idle", &[frames, &outer].concat());
     let paste: String = (0..1000).map(|rank| dump(rank, if rank == 700 { &LOAD } else { &REDUCE })).collect();
     let diagnosis = diagnose(paste);

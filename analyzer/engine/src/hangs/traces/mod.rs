@@ -35,6 +35,11 @@ impl Traces {
         self.clock.see(line);
     }
 
+    /// Some repeats of an input went unread, and a rank's complaint may have been among them.
+    pub fn note_thinning(&mut self) {
+        self.messages.is_cut = true;
+    }
+
     pub(crate) fn read(&mut self, block: &Block, hits: &[Hit]) {
         self.dumps.read(block);
         for hit in hits.iter().filter(|hit| !hit.role.is_event() && block.owns(hit.line)) {
