@@ -40,7 +40,7 @@ test-gpu:
 	@nvidia-smi --list-gpus 2>/dev/null | grep -q '^GPU' || { echo "This test needs an NVIDIA GPU, and nvidia-smi lists none." >&2; exit 1; }
 	scripts/install-test-tools.sh uv
 	cargo build --locked -p gputriage-agent
-	$(WITH_UV) python3 -B tests/gpu/run.py target/debug/gputriage-agent fixtures/gpu
+	$(WITH_UV) python3 -B tests/gpu/real_gpu.py target/debug/gputriage-agent fixtures/gpu
 
 test-hangs: export GPUTRIAGE_NO_PAGE = 1
 test-hangs:

@@ -1,4 +1,4 @@
-"""Runs the agent on a real GPU: run.py AGENT FOLDER [--python PYTHON].
+"""Runs the agent on a real GPU: real_gpu.py AGENT FOLDER [--python PYTHON].
 
 It compares the probes with nvidia-smi, makes PyTorch fail in ways that harm nobody, checks each diagnosis, and saves the
 facts and logs in a folder named after the GPU and its driver. Without --python, uv installs a PyTorch that suits the driver.
