@@ -101,7 +101,12 @@ def checks(
     for cause, (variables, program) in FAILURES.items():
         (scratch / "job.py").write_text(f"import os\nimport torch\n{program}\n")
         job = subprocess.run(
-            [python, scratch / "job.py"], env=os.environ | variables, capture_output=True, text=True, timeout=300
+            [python, scratch / "job.py"],
+            env=os.environ | variables,
+            capture_output=True,
+            text=True,
+            timeout=300,
+            check=False,
         )
         yield f"whether the job for {cause} failed", job.returncode != 0, True
         log = (
