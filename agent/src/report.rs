@@ -41,7 +41,14 @@ impl<'a> Report<'a> {
     pub fn start(options: &'a Options, knowledge: &'a Knowledge, stream: Stream) -> Result<Report<'a>, Error> {
         let output = options.output.as_deref();
         let real = |path: &Path| path.canonicalize().ok();
-        if output.and_then(real).is_some_and(|file| options.log.iter().any(|log| real(log).as_ref() == Some(&file))) {
+        // In a folder of logs, the facts of an earlier run may be replaced.
+        let is_a_log = |file: PathBuf| {
+            let is_in = |folder: &Path| {
+                file.is_file() && file.starts_with(folder) && file.extension().is_none_or(|it| it != "json")
+            };
+            options.log.iter().filter_map(|log| real(log)).any(|log| log == file || is_in(&log))
+        };
+        if output.and_then(real).is_some_and(is_a_log) {
             return Err(Error::Input("--output would overwrite the log; name another file".to_owned()));
         }
         let mut report = Report {
@@ -142,8 +149,11 @@ impl<'a> Report<'a> {
     }
 }
 
-/// Leaves one line of the warning that the machine has no GPU, and says whether there was one.
+/// Leaves one line of the warning that the machine has no GPU, unless the job asked for one, and says whether it did so.
 fn take_absent_gpu(diagnosis: &mut Diagnosis) -> bool {
+    if diagnosis.findings.iter().any(|it| it.cause.starts_with("device.") || it.cause.starts_with("driver.")) {
+        return false;
+    }
     let Some(at) = diagnosis.host_warnings.iter().position(|it| it.cause == "device.none-present") else {
         return false;
     };

@@ -36,13 +36,15 @@ fn block_pasted_after_a_log_counts_as_the_host() {
 fn bad_input_gets_one_sentence_and_status_2() {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("empty.log"), " \n").unwrap();
+    std::fs::create_dir(folder.path().join("vacant")).unwrap();
     std::fs::write(folder.path().join("train.log"), SHAPE_ERROR).unwrap();
     std::fs::write(folder.path().join("newer.json"), r#"{"kind": "gputriage-facts", "schema": 99}"#).unwrap();
     for (arguments, words) in [
         (&["--log", "absent.log"][..], "absent.log does not exist"),
         (&["--log", "empty.log"], "empty.log is empty"),
         (&["--log", "-"], "stdin is empty"),
-        (&["--log", "."], "cannot read the log"),
+        (&["--log", "vacant"], "vacant"),
+        (&["--log", ".", "--output", "train.log"], "would overwrite the log"),
         (&["--log", "newer.json"], "upgrade gputriage"),
         (&["--log", "train.log", "--output", "./train.log"], "would overwrite the log"),
         (&["--python", "absent/python"], "neither a Python interpreter"),
