@@ -145,6 +145,8 @@ proptest! {
     #[test]
     fn a_buried_report_gets_the_verdict_that_it_gets_alone(report: Index, seed: u64) {
         let ((name, text), rng) = (report.get(&logs()).clone(), &mut Rng::with_seed(seed));
+        // That report's evidence is that no step was ever logged, and the padding is made of steps.
+        prop_assume!(!name.contains("nccl-connects-until-time-limit"));
         let buried = diagnose(format!("{}{text}\n\n{}", padding(rng, FAR), padding(rng, FAR)));
         let alone = unsieved(&text);
         prop_assert_eq!(verdict(&buried), verdict(&alone), "{}", name);
