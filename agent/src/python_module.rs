@@ -51,7 +51,8 @@ pub fn serve() -> Result<ExitCode, Error> {
     let redactor = request.brief.then(|| mask::redactor(&Subject::shell(), &knowledge));
     let mut analyzer = Analyzer::new(&knowledge).with_redactor(redactor);
     request.read(&mut analyzer)?;
-    let diagnosis = if request.host { request.with_host(&analyzer, &knowledge) } else { analyzer.diagnose() };
+    let mut diagnosis = if request.host { request.with_host(&analyzer, &knowledge) } else { analyzer.diagnose() };
+    crate::report::take_absent_gpu(&mut diagnosis);
     let brief = if request.brief { diagnosis.to_brief() } else { String::new() };
     let answer = serde_json::json!({ "text": diagnosis.to_text(true), "brief": brief, "diagnosis": diagnosis });
     write(Stream::Stdout, &format!("\n{answer}\n")).map(|()| ExitCode::SUCCESS)

@@ -150,7 +150,7 @@ impl<'a> Report<'a> {
 }
 
 /// Leaves one line of the warning that the machine has no GPU, unless the job asked for one, and says whether it did so.
-fn take_absent_gpu(diagnosis: &mut Diagnosis) -> bool {
+pub fn take_absent_gpu(diagnosis: &mut Diagnosis) -> bool {
     if diagnosis.findings.iter().any(|it| it.cause.starts_with("device.") || it.cause.starts_with("driver.")) {
         return false;
     }
