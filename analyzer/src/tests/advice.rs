@@ -160,3 +160,13 @@ fn a_cause_that_is_only_possible_neither_restarts_nor_removes() {
     }
     assert!(surer.iter().flat_map(|it| &it.fixes).flat_map(|it| &it.actions).any(is_drastic));
 }
+
+#[test]
+fn a_server_whose_cache_is_too_small_is_not_told_to_shrink_it() {
+    let diagnosis = diagnose(
+        "File \"/srv/env/site-packages/vllm/worker/worker.py\", line 366, in check\nValueError: The model's max seq len \
+         (32768) is larger than the maximum number of tokens that can be stored in KV cache (11920).\n",
+    );
+    let commands: Vec<_> = diagnosis.findings[0].fixes.iter().filter_map(|it| it.command.as_deref()).collect();
+    assert_eq!(commands, ["--max-model-len 11920"]);
+}
